@@ -2,7 +2,11 @@
 // that it returns are immutable, so they may be shared between goroutines.
 package config
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Document is one parsed revision of console.json.
 type Document struct {
@@ -23,7 +27,12 @@ type Document struct {
 	Servers  []*Server
 	Policy   Policy
 	Warnings []Problem
+
+	byName map[string]*Server // by lower-cased name
 }
+
+// Server returns the entry with that name in any case, or nil.
+func (d *Document) Server(name string) *Server { return d.byName[strings.ToLower(name)] }
 
 // Server is one entry under mcp.servers.
 type Server struct {
@@ -45,6 +54,13 @@ type Problem struct {
 	Line    int    `json:"line,omitempty"`
 	Column  int    `json:"column,omitempty"`
 	Message string `json:"message"`
+}
+
+func (p Problem) Error() string {
+	if p.Line == 0 {
+		return p.Message
+	}
+	return fmt.Sprintf("line %d, column %d: %s", p.Line, p.Column, p.Message)
 }
 
 // Limits is the document's limits section, with defaults filled in.

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"slices"
+
+	"mcpconsole/internal/json5"
+)
+
+// PutPolicy writes what differs between p and the document's present policy.
+// It refuses, with a *Problem, a policy that would not load.
+func PutPolicy(text []byte, p Policy) ([]byte, error) {
+	d, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	var was, now json5.Node
+	if err := was.Put(nil, d.Policy); err != nil {
+		return nil, err
+	}
+	if err := now.Put(nil, p.withDefaults()); err != nil {
+		return nil, err
+	}
+	edited, err := edit(text, func(root *json5.Node) error { return patch(root, nil, &was, &now) })
+	if err != nil {
+		return nil, err
+	}
+	if _, err := Parse(edited); err != nil {
+		return nil, err
+	}
+	return edited, nil
+}
+
+// patch applies the difference between two objects to the one at path, which
+// may be absent or spelt in another case.
+func patch(root *json5.Node, path []string, was, now *json5.Node) error {
+	at := func(key string) []string {
+		if written := member(root.Get(path...), key); written != nil {
+			key = written.Key
+		}
+		return append(slices.Clip(path), key)
+	}
+	for _, old := range was.Children {
+		if now.Get(old.Key) == nil {
+			root.Remove(at(old.Key)...)
+		}
+	}
+	for _, n := range now.Children {
+		var err error
+		switch old := was.Get(n.Key); {
+		case old != nil && old.Equal(n):
+		case old != nil && n.Kind == json5.Object:
+			err = patch(root, at(n.Key), old, n)
+		default:
+			err = root.Put(at(n.Key), n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
