@@ -1,0 +1,95 @@
+// Package proc runs a child in a process group of its own, and makes sure that
+// nothing of that group outlives Stop or the console.
+package proc
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+// How long a child gets after its stdin closes, and then after it is asked to end.
+const (
+	eofGrace  = 300 * time.Millisecond
+	termGrace = time.Second
+)
+
+// Process is a running child. Its methods are safe for concurrent use.
+type Process struct {
+	Stdin io.WriteCloser
+	// Stdout and Stderr are the caller's to drain and close.
+	Stdout, Stderr io.ReadCloser
+
+	cmd    *exec.Cmd
+	group  *group
+	exited chan struct{}
+	stop   sync.Once
+}
+
+// Start runs the executable at path.
+func Start(path string, args, env []string, dir string) (*Process, error) {
+	// These are plain pipes, since exec's own would make Wait wait for grandchildren.
+	stdin, toStdin, errIn := os.Pipe()
+	fromStdout, stdout, errOut := os.Pipe()
+	fromStderr, stderr, errErr := os.Pipe()
+	defer closeAll(stdin, stdout, stderr)
+
+	cmd := exec.Command(path, args...)
+	cmd.Env, cmd.Dir = env, dir
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	p := &Process{Stdin: toStdin, Stdout: fromStdout, Stderr: fromStderr, cmd: cmd, exited: make(chan struct{})}
+	err := errors.Join(errIn, errOut, errErr)
+	if err == nil {
+		p.group, err = startInGroup(cmd)
+	}
+	if err != nil {
+		closeAll(toStdin, fromStdout, fromStderr)
+		return nil, err
+	}
+	go func() {
+		_ = cmd.Wait() // Exit describes the outcome.
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// PID identifies the child.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Exited is closed once the child itself has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Exit waits for the child and says how it ended, such as "exit status 1".
+func (p *Process) Exit() string {
+	<-p.exited
+	return p.cmd.ProcessState.String()
+}
+
+// Stop closes stdin, asks the group to end, then kills what is left of it.
+func (p *Process) Stop() {
+	p.stop.Do(func() {
+		_ = p.Stdin.Close()
+		p.wait(eofGrace)
+		p.group.terminate()
+		p.wait(termGrace)
+		p.group.kill()
+		_ = p.cmd.Process.Kill() // in case it left the group
+		<-p.exited
+	})
+}
+
+func (p *Process) wait(limit time.Duration) {
+	select {
+	case <-p.exited:
+	case <-time.After(limit):
+	}
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}

@@ -1,0 +1,167 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpconsole/internal/wire"
+)
+
+// Catalog is what a server offers. It is immutable.
+type Catalog struct {
+	Listing
+	Tools                         []*Tool
+	Prompts, Resources, Templates []Item
+	// Notes say what was left out of the lists, and why.
+	Notes []string
+	// encoded is the listing as it is cached, and as catalogs are compared.
+	encoded string
+}
+
+// Listing is a server's own account of itself.
+type Listing struct {
+	Name         string `json:"name"`
+	Version      string `json:"version"`
+	Protocol     string `json:"protocol"`
+	Instructions string `json:"instructions,omitempty"`
+	// The capabilities that the console relays.
+	HasPrompts     bool `json:"hasPrompts,omitzero"`
+	HasResources   bool `json:"hasResources,omitzero"`
+	HasSubscribe   bool `json:"hasSubscribe,omitzero"`
+	HasCompletions bool `json:"hasCompletions,omitzero"`
+	HasLogging     bool `json:"hasLogging,omitzero"`
+	// Lists holds every page's items, by the name of the result's member.
+	Lists map[string][]wire.Raw `json:"lists"`
+}
+
+// Item is a prompt, a resource or a resource template.
+type Item struct {
+	// Key is its name, URI or URI template.
+	Key        string
+	Definition wire.Object
+}
+
+func newCatalog(listing Listing) *Catalog {
+	c := &Catalog{Listing: listing, encoded: string(wire.Encode(listing))}
+	for _, item := range c.items("tools", "name") {
+		c.Tools = append(c.Tools, NewTool(item.Definition))
+	}
+	c.Prompts, c.Resources, c.Templates = c.items("prompts", "name"), c.items("resources", "uri"), c.items("resourceTemplates", "uriTemplate")
+	return c
+}
+
+func (c *Catalog) items(list, keyName string) (items []Item) {
+	seen := map[string]bool{}
+	for _, raw := range c.Lists[list] {
+		// Clients reject a whole list over one null where a value may only be absent.
+		definition := slices.DeleteFunc(wire.Open(raw), func(m wire.Member) bool {
+			return wire.IsNull(m.Value) && slices.Contains(optionalMembers, m.Name)
+		})
+		switch key := definition.Text(keyName); {
+		case key == "":
+			c.Notes = append(c.Notes, fmt.Sprintf("One of the %s has no %s, and is left out.", list, keyName))
+		case seen[key]:
+			c.Notes = append(c.Notes, fmt.Sprintf("%q is in the %s twice. The first is used.", key, list))
+		default:
+			seen[key] = true
+			items = append(items, Item{key, definition})
+		}
+	}
+	return items
+}
+
+var optionalMembers = []string{
+	"title", "description", "annotations", "outputSchema", "execution", "icons", "_meta", "arguments", "mimeType", "size",
+}
+
+// list reads all that the server offers. Only its tools are vital: if another
+// list fails, the previous one stands.
+func (c *conn) list(ctx context.Context, previous *Catalog, limit int) (*Catalog, error) {
+	caps := c.hello.Capabilities
+	listing := Listing{
+		Name: c.hello.ServerInfo.Name, Version: c.hello.ServerInfo.Version, Protocol: c.protocol(), Instructions: c.hello.Instructions,
+		HasPrompts: caps.Prompts != nil, HasResources: caps.Resources != nil, HasSubscribe: caps.Resources != nil && caps.Resources.Subscribe,
+		HasCompletions: caps.Completions != nil, HasLogging: caps.Logging != nil, Lists: map[string][]wire.Raw{},
+	}
+	for _, list := range []struct {
+		method, member string
+		offered        bool
+	}{
+		// A server that declares nothing at all usually has tools.
+		{wire.ListTools, "tools", caps.Tools != nil || !listing.HasPrompts && !listing.HasResources},
+		{wire.ListPrompts, "prompts", listing.HasPrompts},
+		{wire.ListResources, "resources", listing.HasResources},
+		{wire.ListTemplates, "resourceTemplates", listing.HasResources},
+	} {
+		if !list.offered {
+			continue
+		}
+		items, err := c.pages(ctx, list.method, list.member, limit)
+		if err != nil && (list.method == wire.ListTools || !c.alive() || ctx.Err() != nil) {
+			return nil, err
+		} else if err != nil {
+			c.log.add(SourceConsole, err.Error())
+			if previous != nil {
+				items = previous.Lists[list.member]
+			}
+		}
+		listing.Lists[list.member] = items
+	}
+	return newCatalog(listing), nil
+}
+
+func (c *conn) pages(ctx context.Context, method, member string, limit int) (items []wire.Raw, err error) {
+	timeout := c.spec.ConnectTimeout
+	if method != wire.ListTools {
+		timeout = min(timeout, sideListTimeout)
+	}
+	params, seen := wire.Object{}, map[string]bool{}
+	for {
+		reply, err := c.call(ctx, Request{Method: method, Params: params}, timeout)
+		switch {
+		case err != nil:
+			f := *asFailure(err)
+			f.Reason += " (" + method + ")"
+			return nil, &f
+		case reply.Code() == jsonrpc.CodeMethodNotFound:
+			return nil, nil
+		case reply.Error != nil:
+			return nil, failf(ActionLogs, remedyLogs, "The server refused %s: %s", method, reply.ErrorMessage())
+		}
+		if items = append(items, wire.Elements(reply.Fields.Get(member))...); len(items) > limit || len(seen) > limit {
+			return nil, failf("", "Raise limits.toolsPerServer.", "The server lists more than the limit of %d %s", limit, member)
+		}
+		// A cursor that comes round again would never end.
+		cursor := reply.Fields.Get("nextCursor")
+		if wire.IsNull(cursor) || string(cursor) == `""` || seen[string(cursor)] {
+			return items, nil
+		}
+		seen[string(cursor)] = true
+		params = wire.Object{{Name: "cursor", Value: cursor}}
+	}
+}
+
+// cachedCatalog is a listing with the connection settings that it came from.
+type cachedCatalog struct {
+	Fingerprint string   `json:"fingerprint"`
+	Listing     wire.Raw `json:"listing"`
+}
+
+// decodeCatalog returns nil unless the cache is from a server with these settings.
+func decodeCatalog(text, fingerprint string) *Catalog {
+	var cached cachedCatalog
+	var listing Listing
+	if json.Unmarshal([]byte(text), &cached, wire.Lenient) != nil || cached.Fingerprint != fingerprint ||
+		json.Unmarshal(cached.Listing, &listing, wire.Lenient) != nil {
+		return nil
+	}
+	return newCatalog(listing)
+}
+
+func (c *Catalog) cache(fingerprint string) string {
+	return string(wire.Encode(cachedCatalog{fingerprint, wire.Raw(c.encoded)}))
+}

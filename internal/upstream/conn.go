@@ -1,0 +1,213 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/notify"
+	"mcpconsole/internal/wire"
+)
+
+// conn is one MCP session with a server. It matches replies to requests, and
+// is safe for concurrent use.
+type conn struct {
+	spec       *config.Resolved
+	log        *Log
+	maxMessage int
+	transport  config.Transport
+	// link is set once, and attached is closed then. A server may speak sooner.
+	link     link
+	attached chan struct{}
+	// hello is the outcome of the handshake.
+	hello   *mcp.InitializeResult
+	version atomic.Pointer[string]
+	// updated is told of each change to a subscribed resource.
+	updated func(params wire.Object)
+
+	// ctx ends with the connection, and its cause is a *Failure.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// ending is set a moment before, when nothing more should be sent.
+	ending atomic.Bool
+	// listChanged and doubted wake the owner to list again or to check health.
+	listChanged, doubted chan struct{}
+	workers              sync.WaitGroup
+
+	mu        sync.Mutex
+	closed    bool
+	lastID    int64
+	exchanges map[int64]*exchange
+	audience  attribution
+	// severity is the most verbose log level asked of a legacy server.
+	severity int
+}
+
+// exchange is a request that awaits its reply. Its fields are guarded by conn.mu.
+type exchange struct {
+	id int64
+	// caller is nil for the console's own requests.
+	caller *Caller
+	wake   chan struct{}
+	// inbox holds what has arrived for the request, in order.
+	inbox   []wire.Message
+	done    bool
+	err     error
+	onReply func()
+}
+
+func newConn(spec *config.Resolved, log *Log, maxMessage int, updated func(wire.Object)) *conn {
+	c := &conn{
+		spec: spec, log: log, maxMessage: maxMessage, updated: updated, exchanges: map[int64]*exchange{},
+		attached: make(chan struct{}), listChanged: make(chan struct{}, 1), doubted: make(chan struct{}, 1),
+	}
+	c.ctx, c.cancel = context.WithCancelCause(context.Background())
+	return c
+}
+
+func (c *conn) attach(l link) {
+	c.link = l
+	close(c.attached)
+}
+
+// protocol returns the agreed revision, or "" during the handshake.
+func (c *conn) protocol() string {
+	if version := c.version.Load(); version != nil {
+		return *version
+	}
+	return ""
+}
+
+func (c *conn) modern() bool { return c.protocol() >= wire.Modern }
+
+func (c *conn) alive() bool { return !c.ending.Load() }
+
+func (c *conn) suspect() { notify.Wake(c.doubted) }
+
+// spawn runs work that ends with c.ctx, and that close waits for.
+func (c *conn) spawn(work func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		go work() // it finds its context ended, and only cleans up
+		return
+	}
+	c.workers.Go(work)
+}
+
+var errNotSent = failf(ActionReconnect, remedyReconnect, "The connection ended").as(kindStale)
+
+func (c *conn) open(caller *Caller) (*exchange, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ctx.Err() != nil || !c.alive() {
+		return nil, errNotSent
+	}
+	c.lastID++
+	ex := &exchange{id: c.lastID, caller: caller, wake: make(chan struct{}, 1)}
+	c.exchanges[ex.id] = ex
+	c.audience.begin(caller)
+	return ex, nil
+}
+
+func (c *conn) forget(ex *exchange) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.exchanges, ex.id)
+	if !ex.done && ex.caller != nil {
+		c.audience.abandon(ex.caller)
+	}
+}
+
+// maxInbox bounds the notifications held for a caller that is slow to take them.
+const maxInbox = 4096
+
+// deliver queues a message for the goroutine that waits on ex. It never blocks.
+func (c *conn) deliver(ex *exchange, m wire.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if ex.done || len(ex.inbox) >= maxInbox && !m.IsReply() {
+		return
+	}
+	if ex.inbox, ex.done = append(ex.inbox, m), m.IsReply(); ex.done && ex.onReply != nil {
+		ex.onReply()
+	}
+	notify.Wake(ex.wake)
+}
+
+// abort ends an exchange that will get no reply.
+func (c *conn) abort(ex *exchange, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ex.abort(err)
+}
+
+func (ex *exchange) abort(err error) {
+	if !ex.done {
+		ex.done, ex.err = true, err
+		notify.Wake(ex.wake)
+	}
+}
+
+func (c *conn) take(ex *exchange) (inbox []wire.Message, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	inbox, ex.inbox = ex.inbox, nil
+	return inbox, ex.err
+}
+
+func (c *conn) answered(ex *exchange) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return ex.done
+}
+
+func (c *conn) beforeReply(ex *exchange, hook func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ex.onReply = hook
+}
+
+// fail ends the connection, and with it every request in flight.
+func (c *conn) fail(f *Failure) {
+	c.ending.Store(true)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.cancel(f)
+	for _, ex := range c.exchanges {
+		ex.abort(c.failure().sent())
+	}
+}
+
+// failure says why the connection ended.
+func (c *conn) failure() *Failure {
+	f, _ := errors.AsType[*Failure](context.Cause(c.ctx))
+	return f
+}
+
+// drain waits for the calls in flight, which a lost session may still answer.
+func (c *conn) drain(ctx context.Context) {
+	for busy := true; busy && sleep(ctx, 50*time.Millisecond); {
+		c.mu.Lock()
+		busy = len(c.callers()) > 0
+		c.mu.Unlock()
+	}
+}
+
+var errClosed = failf("", "", "The console closed the connection")
+
+func (c *conn) close() {
+	c.fail(errClosed)
+	if c.link != nil {
+		c.link.close()
+	}
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	c.workers.Wait()
+}

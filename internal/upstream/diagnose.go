@@ -1,0 +1,106 @@
+package upstream
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/plain"
+	"mcpconsole/internal/proc"
+)
+
+// commandFailure explains why a command could not be found.
+func commandFailure(err error) *Failure {
+	missing, ok := errors.AsType[*proc.NotFoundError](err)
+	if !ok {
+		return failf(ActionEdit, "Correct the command.", "The command cannot be run: %v", err).as(kindDown)
+	}
+	f := failf(ActionEdit, "Install it, or give its absolute path.", "The command %q was not found in PATH", missing.Command)
+	if f.Detail = "PATH searched: " + missing.Path; missing.Elsewhere != "" {
+		f.Remedy = fmt.Sprintf("It is installed outside the console's PATH. Use %s as the command.", missing.Elsewhere)
+	}
+	return f.as(kindDown)
+}
+
+// networkFailure explains an HTTP request that got no response.
+func networkFailure(err error, host string) *Failure {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return f
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err // the URL may hold a credential
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return failf(ActionEdit, "Check the host name in the URL.", "DNS lookup of %s failed: %s", dns.Name, dns.Err).as(kindDown)
+	}
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		remedy := "Ask the server's owner to fix its certificate."
+		if _, unknown := errors.AsType[x509.UnknownAuthorityError](bad.Err); unknown {
+			remedy = "If the server uses a private CA, give that CA's certificate as caCert."
+		}
+		return failf(ActionEdit, remedy, "The TLS certificate of %s is not trusted: %v", host, bad.Err).as(kindDown)
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return failf(ActionEdit, "Use http:// in the URL.", "%s does not speak TLS", host).as(kindDown)
+	}
+	op, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case op != nil && (op.Op == "dial" || op.Op == "proxyconnect"):
+		return failf(ActionReconnect, remedyReconnect, "Cannot connect to %s: %v", host, rootCause(op)).as(kindDown)
+	case op != nil && op.Op == "remote error":
+		return failf(ActionEdit, "Check clientCert and clientKey.", "%s refused the TLS connection: %v", host, op.Err).as(kindDown)
+	}
+	return failf(ActionReconnect, remedyReconnect, "The connection to %s broke: %v", host, rootCause(err)).sent()
+}
+
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+// statusFailure explains an HTTP response that is not an MCP message.
+func statusFailure(response *http.Response, body []byte, spec *config.Resolved) *Failure {
+	code := response.StatusCode
+	f := failf(ActionEdit, remedyURL, "The server answered HTTP %d %s", code, http.StatusText(code))
+	if !strings.Contains(response.Header.Get("Content-Type"), "html") {
+		f.Detail = string(body)
+	}
+	switch {
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		f.State, f.Remedy = AuthFailed, "Check the credentials in the server's headers."
+		if code == http.StatusUnauthorized {
+			f.kind = kindRejected
+		}
+		if code == http.StatusUnauthorized && len(spec.Headers) == 0 {
+			f.State, f.Remedy = AwaitingAuth, "The server wants credentials. Add its token as a header."
+		}
+	case code >= http.StatusInternalServerError:
+		f.Action, f.Remedy, f.Sent = ActionReconnect, "The fault is on the server's side. Reconnect once it is mended.", true
+	case code == http.StatusTooManyRequests:
+		f.Action, f.Remedy = ActionReconnect, "The server is limiting requests. Wait, then try again."
+	case code >= http.StatusMultipleChoices && code < http.StatusBadRequest:
+		if to, err := response.Location(); err == nil {
+			f.Reason += fmt.Sprintf(", to %s://%s%s", to.Scheme, to.Host, to.EscapedPath())
+			f.Remedy = "If that address is the MCP server, use it as the URL."
+		}
+	case code < http.StatusMultipleChoices:
+		f.Reason += fmt.Sprintf(" with %q, not an MCP message", plain.Line(response.Header.Get("Content-Type"), 60))
+		f.Sent = true
+	}
+	return f
+}
+
+// excerpt reads enough of an error response to explain it.
+func excerpt(response *http.Response) []byte {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	return body
+}

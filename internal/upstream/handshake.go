@@ -1,0 +1,114 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpconsole/internal/version"
+	"mcpconsole/internal/wire"
+)
+
+const (
+	codeUnsupportedVersion = mcp.CodeUnsupportedProtocolVersion
+	// discoverPatience is how long server/discover gets before initialize is
+	// tried too: some older servers never answer a method that they do not know.
+	discoverPatience = time.Second
+)
+
+// sdkClient negotiates with every server. A legacy server learns capabilities
+// once for all its callers, so they are all that the console can relay.
+var sdkClient = mcp.NewClient(&mcp.Implementation{Name: version.Name, Version: version.Number}, &mcp.ClientOptions{
+	Capabilities: &mcp.ClientCapabilities{
+		RootsV2:     &mcp.RootCapabilities{},
+		Sampling:    &mcp.SamplingCapabilities{},
+		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}},
+	},
+})
+
+func offeredVersion(meta wire.Object) string { return meta.Text(mcp.MetaKeyProtocolVersion) }
+
+// negotiation is one run of the SDK's handshake over a conn.
+type negotiation struct {
+	conn     *conn
+	port     *wire.Port
+	patience time.Duration
+	// unanswered is set if server/discover got no reply of any kind.
+	unanswered bool
+	// failure is the transport's own account of what went wrong.
+	failure error
+}
+
+// handshake agrees on a revision, the offered one at most. It also reports
+// whether server/discover went unanswered, which may have been what broke the server.
+func (c *conn) handshake(ctx context.Context, offer string) (unanswered bool, err error) {
+	n := &negotiation{conn: c, patience: discoverPatience}
+	if offer != "" {
+		n.patience = 0
+	}
+	err = n.run(ctx, offer)
+	if err != nil && n.unanswered && n.failure == nil && ctx.Err() == nil {
+		// It is up now and refuses initialize: a modern server that was slow to start.
+		n = &negotiation{conn: c}
+		err = n.run(ctx, offer)
+	}
+	return n.unanswered, err
+}
+
+func (n *negotiation) run(ctx context.Context, offer string) error {
+	n.port = wire.NewPort(func(_ context.Context, m wire.Message) error {
+		if n.failure != nil || ctx.Err() != nil {
+			return errors.New("the handshake is over")
+		}
+		n.failure = n.forward(ctx, m)
+		return n.failure
+	})
+	defer n.port.Close()
+	// forward returns when ctx ends. The SDK is not told, as it would answer with messages of its own.
+	session, err := sdkClient.Connect(context.WithoutCancel(ctx), n.port, &mcp.ClientSessionOptions{ProtocolVersion: offer})
+	if n.failure != nil || ctx.Err() != nil {
+		return cmp.Or(context.Cause(ctx), n.failure)
+	} else if err != nil {
+		return failf(ActionLogs, "Check that this is an MCP server, and read its log.", "The MCP handshake failed: %v", err)
+	}
+	hello := *session.InitializeResult()
+	hello.Capabilities = cmp.Or(hello.Capabilities, &mcp.ServerCapabilities{})
+	hello.ServerInfo = cmp.Or(hello.ServerInfo, &mcp.Implementation{})
+	n.conn.hello = &hello
+	n.conn.version.Store(&hello.ProtocolVersion)
+	return session.Close()
+}
+
+// forward sends one of the SDK's messages, and hands it the reply.
+func (n *negotiation) forward(ctx context.Context, m wire.Message) error {
+	c := n.conn
+	if m.ID == nil {
+		return c.link.send(ctx, &outgoing{data: wire.Request(nil, m.Method, m.Params), version: c.protocol(), method: m.Method})
+	}
+	var timeout time.Duration
+	if m.Method == wire.Discover {
+		timeout = n.patience
+	}
+	reply, err := c.roundTrip(ctx, Request{Method: m.Method, Params: m.Params}, timeout)
+	if kind := kindOf(err); m.Method == wire.Discover && err != nil && kind != kindDown && kind != kindRejected {
+		n.unanswered = kind == kindTimeout || !c.alive() || ctx.Err() != nil
+		if c.alive() && ctx.Err() == nil {
+			reply, err = wire.Fail(jsonrpc.CodeMethodNotFound, "%v", err), nil
+		}
+	}
+	if err != nil {
+		if !c.alive() {
+			<-c.ctx.Done()
+			return c.failure()
+		}
+		return err
+	}
+	if agreed := reply.Fields.Text("protocolVersion"); m.Method == wire.Initialize && agreed != "" {
+		c.version.Store(&agreed) // the notification that follows already needs it in its header
+	}
+	return n.port.Deliver(wire.Response(m.ID, reply))
+}

@@ -1,0 +1,144 @@
+package upstream
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"mcpconsole/internal/wire"
+)
+
+// httpLink speaks Streamable HTTP.
+type httpLink struct {
+	conn    *conn
+	http    *httpClient
+	session atomic.Pointer[string]
+}
+
+var errSessionLost = failf(ActionReconnect, remedyReconnect, "The server no longer knows its session with the console").as(kindStale)
+
+func (l *httpLink) request(ctx context.Context, method, version string, body []byte) *http.Request {
+	request := l.http.request(ctx, method, l.http.url, body)
+	if version != "" {
+		request.Header[wire.VersionHeader] = []string{version}
+	}
+	if session := l.session.Load(); session != nil {
+		request.Header[wire.SessionHeader] = []string{*session}
+	}
+	return request
+}
+
+func (l *httpLink) post(ctx context.Context, m *outgoing) (*http.Response, error) {
+	request := l.request(ctx, http.MethodPost, m.version, m.data)
+	if m.version >= wire.Modern && m.method != "" {
+		request.Header[wire.MethodHeader] = []string{m.method}
+		if subject, ok := wire.Subject(m.method, m.params); ok {
+			request.Header[wire.NameHeader] = []string{wire.EncodeHeader(subject)}
+		}
+		for _, param := range m.mirror {
+			if value, ok := param.Value(m.params.Get("arguments")); ok {
+				request.Header.Set(param.Header, wire.EncodeHeader(value))
+			}
+		}
+	}
+	return l.http.do(request)
+}
+
+func (l *httpLink) send(ctx context.Context, m *outgoing) error {
+	// The request outlives its caller by a moment once it is answered, so that
+	// its stream is read to the end and the TCP connection can be used again.
+	requestCtx, abort := context.WithCancel(l.conn.ctx)
+	detach := context.AfterFunc(ctx, abort)
+	finish := func() { detach(); abort() }
+	response, err := l.post(requestCtx, m)
+	if err != nil {
+		finish()
+		return err
+	}
+	if session := response.Header.Get(wire.SessionHeader); session != "" && m.method == wire.Initialize {
+		l.session.Store(&session)
+	}
+	if m.exchange != nil && isEventStream(response) {
+		l.conn.spawn(func() {
+			defer finish()
+			l.readAnswer(requestCtx, response, m.exchange, func() {
+				detach()
+				time.AfterFunc(time.Second, abort)
+			})
+		})
+		return nil
+	}
+	defer finish()
+	defer response.Body.Close()
+	return l.readBody(requestCtx, response, m)
+}
+
+func (l *httpLink) readBody(ctx context.Context, response *http.Response, m *outgoing) error {
+	code := response.StatusCode
+	if code >= http.StatusMultipleChoices {
+		return l.refused(ctx, response, m)
+	}
+	if m.exchange == nil || code == http.StatusAccepted {
+		return nil // after a 202 the answer may yet come on the GET stream
+	}
+	body, err := wire.ReadAll(response.Body, response.ContentLength, l.conn.maxMessage)
+	if err != nil {
+		return readFailure(err, l.http.url.Host)
+	}
+	if l.conn.receive(body, m.exchange); !l.conn.answered(m.exchange) {
+		return statusFailure(response, body, l.conn.spec)
+	}
+	return nil
+}
+
+// refused handles an HTTP error, which may still carry a JSON-RPC error to relay.
+func (l *httpLink) refused(ctx context.Context, response *http.Response, m *outgoing) error {
+	body := excerpt(response)
+	if l.sessionLost(ctx, response, m) {
+		return errSessionLost
+	}
+	f := statusFailure(response, body, l.conn.spec)
+	if message, err := wire.Parse(body); err == nil && message.Code() != 0 && m.exchange != nil && f.State == Unreachable {
+		if l.conn.protocol() != "" || !wire.IsNull(message.ID) || message.Code() == codeUnsupportedVersion {
+			l.conn.deliver(m.exchange, message)
+			return nil
+		}
+	}
+	return f
+}
+
+// sessionLost recognises the 404 of the specification, and the 400 that many
+// servers send in its place. A ping tells that 400 from one about the request.
+func (l *httpLink) sessionLost(ctx context.Context, response *http.Response, m *outgoing) bool {
+	switch {
+	case response.Request.Header[wire.SessionHeader] == nil:
+		return false
+	case response.StatusCode != http.StatusBadRequest:
+		return response.StatusCode == http.StatusNotFound
+	}
+	ping, err := l.post(ctx, &outgoing{data: wire.Request(wire.Quote("session-check"), wire.Ping, nil), version: m.version})
+	if err != nil {
+		return false
+	}
+	defer ping.Body.Close()
+	return ping.StatusCode == http.StatusBadRequest && m.method != wire.Ping || ping.StatusCode == http.StatusNotFound
+}
+
+func (l *httpLink) ready() {
+	if !l.conn.modern() {
+		l.conn.spawn(l.listen)
+	}
+}
+
+func (l *httpLink) close() {
+	defer l.http.transport.CloseIdleConnections()
+	if l.session.Load() == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if response, err := l.http.do(l.request(ctx, http.MethodDelete, l.conn.protocol(), nil)); err == nil {
+		_ = response.Body.Close()
+	}
+}

@@ -1,0 +1,181 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"mcpconsole/internal/notify"
+	"mcpconsole/internal/plain"
+	"mcpconsole/internal/proc"
+	"mcpconsole/internal/wire"
+)
+
+const (
+	stderrTailLines = 8
+	// drainGrace is how long a dead child's pipes are read. A grandchild may keep them open.
+	drainGrace = 100 * time.Millisecond
+)
+
+// stdioLink talks to a child process, one message a line.
+type stdioLink struct {
+	conn    *conn
+	process *proc.Process
+	release func()
+	wake    chan struct{}
+	workers sync.WaitGroup
+
+	mu    sync.Mutex
+	queue []byte
+	tail  []string
+}
+
+// findCommand checks the working folder and returns the executable's path.
+func findCommand(command string, env map[string]string, cwd string) (string, error) {
+	if cwd != "" {
+		if info, err := os.Stat(cwd); err != nil || !info.IsDir() {
+			return "", failf(ActionEdit, "Create the folder, or correct cwd.", "The working directory (cwd) %s does not exist", cwd).as(kindDown)
+		}
+	}
+	path, err := proc.Look(command, env, cwd)
+	if err != nil {
+		return "", commandFailure(err)
+	}
+	return path, nil
+}
+
+func startStdio(c *conn, path string, m *Manager) (*stdioLink, error) {
+	release := func() { m.processes.Add(-1) }
+	if limit := m.limits().Processes; int(m.processes.Add(1)) > limit {
+		release()
+		return nil, failf(ActionReconnect, "Disable a server, or raise limits.processes.", "The limit of %d child processes is reached", limit).as(kindDown)
+	}
+	process, err := proc.Start(path, c.spec.Args, proc.Environment(c.spec.Env), c.spec.Cwd)
+	if err != nil {
+		release()
+		return nil, failf(ActionEdit, "Check that the file, and any interpreter on its first line, can be run.", "The command did not start: %v", err).as(kindDown)
+	}
+	l := &stdioLink{conn: c, process: process, release: release, wake: make(chan struct{}, 1)}
+	stdoutDone, stderrDone := make(chan struct{}), make(chan struct{})
+	l.workers.Go(l.write)
+	l.workers.Go(func() { defer close(stdoutDone); l.read() })
+	l.workers.Go(func() { defer close(stderrDone); c.log.drain(process.Stderr, l.remember) })
+	l.workers.Go(func() { l.watch(stdoutDone, stderrDone) })
+	return l, nil
+}
+
+// send only queues, so a child that has stopped reading cannot hold up a
+// caller, and the messages of concurrent calls share one write.
+func (l *stdioLink) send(_ context.Context, m *outgoing) error {
+	l.mu.Lock()
+	l.queue = append(append(l.queue, wire.Flatten(m.data)...), '\n')
+	l.mu.Unlock()
+	notify.Wake(l.wake)
+	return nil
+}
+
+func (l *stdioLink) write() {
+	const keptBytes = 256 << 10
+	var batch []byte
+	for {
+		select {
+		case <-l.wake:
+		case <-l.conn.ctx.Done():
+			return
+		}
+		l.mu.Lock()
+		batch, l.queue = l.queue, batch[:0]
+		l.mu.Unlock()
+		if _, err := l.process.Stdin.Write(batch); err != nil {
+			l.process.Stop() // it can take no more requests; watch reports how it ended
+			return
+		}
+		if cap(batch) > keptBytes {
+			batch = nil
+		}
+	}
+}
+
+func (l *stdioLink) read() {
+	in := wire.NewReader(l.process.Stdout, 64<<10, l.conn.maxMessage)
+	warned := false
+	for {
+		line, err := in.Line()
+		if tooLong, ok := errors.AsType[*wire.TooLongError](err); ok {
+			l.conn.unreadable(tooLong.Edges, err, nil)
+			continue
+		} else if err != nil {
+			return
+		}
+		if l.conn.receive(line, nil) || len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		// A banner printed without a newline shares its line with the next message.
+		if i := bytes.Index(line, []byte(`{"`)); i > 0 && l.conn.receive(line[i:], nil) {
+			line = line[:i]
+		}
+		if !warned {
+			warned = true
+			l.conn.log.add(SourceConsole, "The server prints text on stdout, which is meant for MCP messages. Such lines are skipped.")
+		}
+		l.remember(l.conn.log.add(SourceStdout, string(line)))
+	}
+}
+
+// watch ends the connection with the child, once its last words are in.
+func (l *stdioLink) watch(stdoutDone, stderrDone <-chan struct{}) {
+	select {
+	case <-l.process.Exited():
+	case <-stdoutDone:
+	}
+	l.conn.ending.Store(true)
+	l.process.Stop()
+	giveUp := time.AfterFunc(drainGrace, l.closePipes)
+	defer giveUp.Stop()
+	<-stdoutDone
+	<-stderrDone
+	f := failf(ActionLogs, remedyLogs, "The process ended (%s)", l.process.Exit())
+	f.Detail = l.lastOutput()
+	l.conn.fail(f)
+}
+
+func (l *stdioLink) remember(line string) {
+	if line == "" {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.tail = append(l.tail[max(0, len(l.tail)-stderrTailLines+1):], line)
+}
+
+func (l *stdioLink) lastOutput() string {
+	const keptOfLine = 240
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var text strings.Builder
+	for _, line := range l.tail {
+		if len(line) > keptOfLine {
+			line = plain.Cut(line, keptOfLine/2) + strings.ToValidUTF8(line[len(line)-keptOfLine/2:], "")
+		}
+		text.WriteString(line + "\n")
+	}
+	return text.String()
+}
+
+func (l *stdioLink) closePipes() {
+	_ = l.process.Stdout.Close()
+	_ = l.process.Stderr.Close()
+}
+
+func (l *stdioLink) ready() {}
+
+func (l *stdioLink) close() {
+	l.process.Stop()
+	l.workers.Wait()
+	l.closePipes()
+	l.release()
+}

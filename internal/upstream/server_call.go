@@ -1,0 +1,124 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/wire"
+)
+
+// Party is on whose behalf a request is made. It picks the connection.
+type Party struct {
+	User     string
+	Audience config.Audience
+	Session  string
+}
+
+// slotKey is empty for the parties that use the status connection.
+func (s *Server) slotKey(spec *config.Resolved, party Party) string {
+	switch {
+	case spec.Sharing == config.SharePerSession:
+		return party.Session
+	case spec.Sharing == config.ShareAll && spec.OAuth.Identity != config.IdentityPerRequester:
+		return ""
+	case party.User == s.manager.settings.Load().Owner && party.Audience == config.Personal:
+		return ""
+	}
+	return party.User + " " + string(party.Audience)
+}
+
+// enter returns the party's slot, which stays open until leave.
+func (s *Server) enter(party Party) (*slot, error) {
+	spec := s.spec()
+	if spec == nil {
+		return nil, &Failure{Status: s.Status()}
+	}
+	key := s.slotKey(spec, party)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return nil, errClosed
+	}
+	sl := s.slots[key]
+	if sl == nil {
+		sl = s.startSlot(key)
+	}
+	s.everUsed.Store(true)
+	sl.users.Add(1)
+	return sl, nil
+}
+
+// Call relays one request. An error is a *Failure, or the context's. A request
+// that may have reached the server is never sent again.
+func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply, error) {
+	sl, err := s.enter(party)
+	if err != nil {
+		return wire.Reply{}, err
+	}
+	defer sl.leave()
+	spec := s.spec()
+	if req.Method == wire.CallTool && spec.Parallel != nil && !*spec.Parallel {
+		select {
+		case sl.turn <- struct{}{}:
+			defer func() { <-sl.turn }()
+		case <-ctx.Done():
+			return wire.Reply{}, ctx.Err()
+		}
+	}
+	for attempt := 0; ; attempt++ {
+		c, err := sl.acquire(ctx)
+		if err != nil {
+			return wire.Reply{}, s.explain(err)
+		}
+		reply, err := c.call(ctx, req, spec.RequestTimeout)
+		if sl.observe(c, err); kindOf(err) != kindStale || attempt > 0 {
+			return reply, s.explain(err)
+		}
+	}
+}
+
+// Await connects if need be, so that the catalog is known.
+func (s *Server) Await(ctx context.Context, party Party) error {
+	sl, err := s.enter(party)
+	if err != nil {
+		return err
+	}
+	defer sl.leave()
+	_, err = sl.acquire(ctx)
+	return s.explain(err)
+}
+
+// observe lets the state follow the outcome of a real call.
+func (sl *slot) observe(c *conn, err error) {
+	if err == nil {
+		if sl.served.Store(true); sl.troubled.Load() && c.alive() {
+			if sl.state() == NotResponding {
+				c.suspect()
+			} else {
+				sl.reportConnected(c)
+			}
+		}
+		return
+	}
+	f, failed := errors.AsType[*Failure](err)
+	switch {
+	case !failed:
+	case f.kind == kindRejected:
+		// The connection stays: some servers list their tools for anyone and refuse only calls.
+		sl.report(f.Status)
+	case f.kind == kindStale:
+		c.ending.Store(true)
+		c.suspect()
+	default:
+		c.suspect()
+	}
+}
+
+// explain makes a failure fit to show.
+func (s *Server) explain(err error) error {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return &Failure{Status: s.Log.scrub(f.Status), Sent: f.Sent}
+	}
+	return err
+}

@@ -1,0 +1,45 @@
+package upstream
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	// checkEvery is the pause between health checks, and refreshEvery between
+	// listings of a server that announces no change.
+	checkEvery   = 15 * time.Second
+	refreshEvery = 5 * time.Minute
+	checkTimeout = 5 * time.Second
+	// maxMissedChecks in a row end a connection.
+	maxMissedChecks = 3
+	// refreshGap spaces the listings of a server that announces changes without pause.
+	refreshGap = 100 * time.Millisecond
+	// sideListTimeout keeps a list of prompts or resources from holding up the tools.
+	sideListTimeout = 5 * time.Second
+	// A connection that lasted stableAfter was healthy. After maxQuickRestarts
+	// that did not, restarts back off.
+	stableAfter      = 10 * time.Second
+	maxQuickRestarts = 5
+	// retryGap spaces the attempts that calls bring forward, and retryPatience
+	// is how long such a call waits before it reports the last failure.
+	retryGap      = 250 * time.Millisecond
+	retryPatience = 2 * time.Second
+)
+
+// backoff doubles from a second to ten minutes, less up to a fifth as jitter.
+func backoff(failures int) time.Duration {
+	pause := min(time.Second<<min(failures, 10), 10*time.Minute)
+	return pause - rand.N(pause/5)
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,127 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+)
+
+// edgeBytes is how much of each end of an oversized message is kept.
+const edgeBytes = 128
+
+// TooLongError reports a message that was skipped. The stream stays usable.
+type TooLongError struct {
+	Limit int
+	// Edges are the start and the end of the message, where its id is.
+	Edges []byte
+}
+
+func (e *TooLongError) Error() string {
+	return fmt.Sprintf("the message is larger than the limit of %d bytes (limits.messageBytes)", e.Limit)
+}
+
+// Reader splits a stream into lines or server-sent events.
+type Reader struct {
+	in    *bufio.Reader
+	limit int
+	// LastID and Retry are what the events so far said about resuming.
+	LastID string
+	Retry  time.Duration
+}
+
+// NewReader reads messages of up to limit bytes through a buffer of size bytes.
+func NewReader(in io.Reader, size, limit int) *Reader {
+	return &Reader{in: bufio.NewReaderSize(in, size), limit: limit}
+}
+
+// Line returns the next line, which the caller may keep.
+func (r *Reader) Line() ([]byte, error) {
+	var chunks [][]byte
+	var tail []byte
+	size := 0
+	for {
+		chunk, err := r.in.ReadSlice('\n')
+		size += len(chunk)
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if err != nil && !more && (size == 0 || !errors.Is(err, io.EOF)) {
+			return nil, err
+		}
+		if size > r.limit+len("data: \r\n") {
+			if tail == nil {
+				chunks = append(chunks, bytes.Clone(chunk))
+				tail = bytes.Clone(chunks[max(0, len(chunks)-2)])
+				chunks = [][]byte{chunks[0][:min(edgeBytes, len(chunks[0]))]}
+			}
+			tail = append(tail, chunk...)
+			if tail = tail[max(0, len(tail)-edgeBytes):]; !more {
+				return nil, &TooLongError{Limit: r.limit, Edges: append(chunks[0], tail...)}
+			}
+			continue
+		}
+		if !more {
+			return bytes.TrimRight(bytes.Join(append(chunks, chunk), nil), "\r\n"), nil
+		}
+		chunks = append(chunks, bytes.Clone(chunk))
+	}
+}
+
+// Event returns the next server-sent event that has data.
+func (r *Reader) Event() (name string, data []byte, err error) {
+	for {
+		line, err := r.Line()
+		if tooLong, ok := errors.AsType[*TooLongError](err); ok {
+			tooLong.Edges = bytes.TrimPrefix(tooLong.Edges, []byte("data:"))
+			return "", nil, err
+		}
+		// Some servers close the stream without the blank line that ends an event.
+		if len(line) == 0 && len(data) > 0 && (err == nil || errors.Is(err, io.EOF)) {
+			return name, data, nil
+		} else if err != nil {
+			return "", nil, err
+		}
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(field) {
+		case "":
+			if len(line) == 0 {
+				name = ""
+			}
+		case "event":
+			name = string(value)
+		case "id":
+			r.LastID = string(value)
+		case "retry":
+			if ms, err := strconv.Atoi(string(value)); err == nil {
+				r.Retry = time.Duration(ms) * time.Millisecond
+			}
+		case "data":
+			if len(data)+len(value) > r.limit {
+				return "", nil, &TooLongError{Limit: r.limit, Edges: data[:min(edgeBytes, len(data))]}
+			} else if len(data) == 0 {
+				data = value
+			} else {
+				data = append(append(data, '\n'), value...)
+			}
+		}
+	}
+}
+
+// ReadAll reads one message of up to limit bytes. size is its length, if known.
+func ReadAll(in io.Reader, size int64, limit int) ([]byte, error) {
+	if size > int64(limit) {
+		return nil, &TooLongError{Limit: limit}
+	} else if size > 0 {
+		data := make([]byte, size)
+		_, err := io.ReadFull(in, data)
+		return data, err
+	}
+	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
+	if len(data) > limit {
+		return nil, &TooLongError{Limit: limit}
+	}
+	return data, err
+}

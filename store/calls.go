@@ -1,0 +1,132 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Outcome is how a call ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OK Outcome = "ok"
+	// Errored calls reached the server, which answered with an error.
+	Errored Outcome = "error"
+	// Failed calls got no answer from the server.
+	Failed    Outcome = "failed"
+	Denied    Outcome = "denied"
+	Cancelled Outcome = "cancelled"
+)
+
+// Call is one row of the call log.
+type Call struct {
+	ID int64 `json:"id"`
+	// Time is when the call ended.
+	Time       time.Time `json:"time"`
+	DurationUs int64     `json:"durationUs"`
+	SessionID  string    `json:"sessionId"`
+	Session    string    `json:"session"`
+	UserID     string    `json:"userId"`
+	Server     string    `json:"server"`
+	Method     string    `json:"method"`
+	// Name is the exposed name of the tool or prompt, or the resource's URI.
+	Name    string  `json:"tool"`
+	Outcome Outcome `json:"outcome"`
+	Detail  string  `json:"detail,omitempty"`
+	// Arguments and Result are kept only for a server with logPayloads.
+	Arguments string `json:"arguments,omitempty"`
+	Result    string `json:"result,omitempty"`
+}
+
+const callFields = `id, duration_us, session_id, session_name, user_id, server, method, name, outcome, detail, arguments, result`
+
+// CallFilter picks calls. Zero fields do not filter.
+type CallFilter struct {
+	UserID    string
+	SessionID string
+	Server    string
+	Outcome   Outcome
+	// Search is part of a name.
+	Search string
+	Since  time.Time
+	// Before is the id that the previous page ended on.
+	Before int64
+	Limit  int
+}
+
+func (f *CallFilter) conditions() conditions {
+	var c conditions
+	c.add("user_id = ?", f.UserID)
+	c.add("session_id = ?", f.SessionID)
+	c.add("server = ?", f.Server)
+	c.add("outcome = ?", string(f.Outcome))
+	c.add("id >= ?", micros(f.Since))
+	c.contains("name", f.Search)
+	return c
+}
+
+// newestFirst ends a query for one page.
+func newestFirst(limit int) string {
+	const defaultPage, largestPage = 50, 10000
+	if limit <= 0 {
+		limit = defaultPage
+	}
+	return fmt.Sprintf(" ORDER BY id DESC LIMIT %d", min(limit, largestPage))
+}
+
+// Calls returns a page of the call log, newest first.
+func (s *Store) Calls(ctx context.Context, f CallFilter) ([]Call, error) {
+	c := f.conditions()
+	c.add("id < ?", f.Before)
+	columns := func(v *Call) []any {
+		return []any{&v.ID, &v.DurationUs, &v.SessionID, &v.Session, &v.UserID, &v.Server, &v.Method, &v.Name,
+			&v.Outcome, &v.Detail, &v.Arguments, &v.Result}
+	}
+	calls, err := readAll(ctx, s, columns, `SELECT `+callFields+` FROM calls`+c.where()+newestFirst(f.Limit), c.args...)
+	for i := range calls {
+		calls[i].Time = time.UnixMicro(calls[i].ID)
+	}
+	return calls, err
+}
+
+// CountCalls counts what the filter matches on all pages.
+func (s *Store) CountCalls(ctx context.Context, f CallFilter) (int, error) {
+	c := f.conditions()
+	return readOne(ctx, s, scalar[int], `SELECT count(*) FROM calls`+c.where(), c.args...)
+}
+
+// CallBucket sums one server's calls over one step of time.
+type CallBucket struct {
+	Server string `json:"server"`
+	// Step counts from the filter's Since.
+	Step  int `json:"step"`
+	Calls int `json:"calls"`
+	// Errors are the calls that errored or failed.
+	Errors     int   `json:"errors"`
+	DurationUs int64 `json:"durationUs"`
+}
+
+// CallBuckets sums the matching calls by server and step of time.
+func (s *Store) CallBuckets(ctx context.Context, f CallFilter, step time.Duration) ([]CallBucket, error) {
+	c := f.conditions()
+	columns := func(b *CallBucket) []any { return []any{&b.Server, &b.Step, &b.Calls, &b.Errors, &b.DurationUs} }
+	return readAll(ctx, s, columns, fmt.Sprintf(`
+		SELECT server, (id - %d) / %d, count(*), count(*) FILTER (WHERE outcome IN ('error', 'failed')), sum(duration_us)
+		FROM calls%s GROUP BY 1, 2 ORDER BY 1, 2`, micros(f.Since), step.Microseconds(), c.where()), c.args...)
+}
+
+// PruneCalls deletes the calls that ended before a time, a little at a time so
+// that new ones are not kept waiting.
+func (s *Store) PruneCalls(ctx context.Context, before time.Time) error {
+	for {
+		err := s.writeOne(ctx, `DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE id < $1 ORDER BY id LIMIT 2000)`, micros(before))
+		if errors.Is(err, ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// User is someone who signs in to the console.
+type User struct {
+	ID           string
+	Name         string
+	Role         string
+	PasswordHash string
+	Disabled     bool
+	Created      time.Time
+}
+
+func userColumns(u *User) []any {
+	return []any{&u.ID, &u.Name, &u.Role, &u.PasswordHash, &u.Disabled, (*stamp)(&u.Created)}
+}
+
+const selectUsers = `SELECT id, name, role, password_hash, disabled, created_at FROM users`
+
+// AddUser stores a new user.
+func (s *Store) AddUser(ctx context.Context, u User) error {
+	return s.write(ctx, stmt(
+		`INSERT INTO users (id, name, role, password_hash, disabled, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
+		u.ID, u.Name, u.Role, u.PasswordHash, u.Disabled, millis(u.Created)))
+}
+
+// UpdateUser sets a user's role and whether they are disabled.
+func (s *Store) UpdateUser(ctx context.Context, id, role string, disabled bool) error {
+	return s.writeOne(ctx, `UPDATE users SET role = $2, disabled = $3 WHERE id = $1`, id, role, disabled)
+}
+
+// SetPassword replaces a password, and ends the user's browser sign-ins and links.
+func (s *Store) SetPassword(ctx context.Context, id, hash string) error {
+	return s.write(ctx,
+		stmt(`UPDATE users SET password_hash = $2 WHERE id = $1`, id, hash),
+		stmt(`DELETE FROM credentials WHERE user_id = $1 AND kind IN ($2, $3)`, id, Browser, Link))
+}
+
+// Users lists everyone, oldest first.
+func (s *Store) Users(ctx context.Context) ([]User, error) {
+	return readAll(ctx, s, userColumns, selectUsers+` ORDER BY created_at, name`)
+}
+
+// User finds a user by id or by name.
+func (s *Store) User(ctx context.Context, idOrName string) (User, error) {
+	return readOne(ctx, s, userColumns, selectUsers+` WHERE id = $1 OR name = $1`, idOrName)
+}
