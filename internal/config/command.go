@@ -44,7 +44,7 @@ func SplitCommand(line string) ([]string, error) {
 			ended = ended || line[0] == '\n' && len(words) > 0
 			line = line[1:]
 		case '#':
-			line = line[strings.IndexByte(line+"\n", '\n'):]
+			line = strings.TrimLeftFunc(line, func(r rune) bool { return r != '\n' })
 		default:
 			if ended {
 				return nil, fault.Field("command", `this is more than one command; give one, or end each line but the last with \`)
@@ -99,7 +99,7 @@ func cutWord(line string) (word, rest string, err error) {
 // escapes reports whether a backslash after sofar protects next, or is itself text.
 func escapes(next, quote byte, sofar string) bool {
 	switch {
-	case windowsPath.MatchString(sofar), next == '\\' && sofar == "":
+	case windowsPath.MatchString(sofar[:min(len(sofar), 64)]), next == '\\' && sofar == "":
 		return false
 	case quote != 0:
 		return strings.IndexByte("\"\\$`", next) >= 0

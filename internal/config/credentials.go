@@ -100,7 +100,8 @@ func assignedSecret(text string, m []int) (span, bool) {
 	name, operator, quote := text[m[2]:m[3]], text[m[4]:m[5]], text[m[6]:m[7]]
 	isFlag := name[0] == '-'
 	isHost := operator == ":" && (strings.HasSuffix(text[:m[0]], "/") || strings.HasSuffix(text[:m[0]], "@"))
-	if operator[0] == ' ' && !isFlag || isHost || !isSecretName(name) {
+	takesNoValue := operator[0] == ' ' && (!isFlag || strings.HasPrefix(text[m[1]:], "--"))
+	if takesNoValue || isHost || !isSecretName(name) {
 		return span{}, false
 	}
 	start := m[1] + len(authScheme.FindString(text[m[1]:]))
@@ -109,7 +110,7 @@ func assignedSecret(text string, m []int) (span, bool) {
 	case quote != "":
 	case m[0] == 0 && operator[0] != ' ' && (isFlag || operator != "="): // a whole argument
 		stops = ""
-	case m[0] > 0 && strings.Contains("?&#;", text[m[0]-1:m[0]]):
+	case m[0] > 0 && strings.IndexByte("?&#;", text[m[0]-1]) >= 0:
 		stops += "&#;"
 	}
 	end := len(text)
@@ -117,12 +118,12 @@ func assignedSecret(text string, m []int) (span, bool) {
 		end = start + size
 	}
 	value := text[start:end]
-	return span{start, end}, !isHarmless(name, value) && !strings.HasPrefix(value, "--") && value != "{" && value != "["
+	return span{start, end}, !isHarmless(name, value) && value != "{" && value != "["
 }
 
 // secretSpans finds the secrets in text, which is the slot's value or stands for it.
 func (s slot) secretSpans(text string) []span {
-	afterFlag := s.role == roleArgument && strings.HasPrefix(s.name, "-") && !strings.Contains(s.name, "=")
+	afterFlag := s.role == roleArgument && strings.HasPrefix(s.name, "-") && !strings.ContainsAny(s.name, "= ")
 	named := s.role == roleValue || s.role == roleText && isSecretName(s.name) ||
 		afterFlag && isSecretName(s.name) && !strings.HasPrefix(text, "--")
 	if s.role == roleSecret || named && !isHarmless(s.name, text) {

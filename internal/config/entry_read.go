@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/glob"
 	"mcpconsole/internal/json5"
 )
 
@@ -145,26 +146,10 @@ func isUnset(v reflect.Value) bool {
 func intersect(a, b []string) []string {
 	var both []string
 	for _, pattern := range slices.Concat(a, b) {
-		covers := func(wider string) bool { return Match(wider, pattern) }
+		covers := func(wider string) bool { return glob.Match(wider, pattern) }
 		if slices.ContainsFunc(a, covers) && slices.ContainsFunc(b, covers) && !slices.Contains(both, pattern) {
 			both = append(both, pattern)
 		}
 	}
 	return both
-}
-
-// Match reports whether name fits a tool pattern, in which only * is special.
-func Match(pattern, name string) bool {
-	literal, pattern, wild := strings.Cut(pattern, "*")
-	name, ok := strings.CutPrefix(name, literal)
-	if !wild {
-		return ok && name == ""
-	}
-	for ok {
-		if literal, pattern, wild = strings.Cut(pattern, "*"); !wild {
-			return strings.HasSuffix(name, literal)
-		}
-		_, name, ok = strings.Cut(name, literal)
-	}
-	return false
 }

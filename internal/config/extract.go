@@ -53,5 +53,9 @@ func standsAlone(value string, at span) bool {
 
 // secretName escapes the server's dots, so the first dot always ends its name.
 func secretName(server, label string) string {
-	return strings.ReplaceAll(url.QueryEscape(strings.ToLower(server)), ".", "%2E") + "." + url.QueryEscape(label)
+	server = strings.ReplaceAll(url.QueryEscape(strings.ToLower(server)), ".", "%2E")
+	if rest, ok := strings.CutPrefix(server, "-"); ok { // "secret:-" would start a default
+		server = "%2D" + rest
+	}
+	return server + "." + url.QueryEscape(label)
 }

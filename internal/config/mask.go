@@ -35,9 +35,9 @@ func (e Entry) Unmasked(previous Entry) (Entry, error) {
 		}
 		return shown{s.field, s.name, text}
 	}
-	sources := map[shown][]string{}
-	for _, s := range previous.slots() {
-		id := identify(s, s.masked())
+	sources, masked := map[shown][]string{}, new(previous.Masked()).slots()
+	for i, s := range previous.slots() {
+		id := identify(masked[i], masked[i].value)
 		sources[id] = append(sources[id], s.value)
 	}
 	e = e.Clone()

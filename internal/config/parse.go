@@ -186,6 +186,7 @@ func (r *reader) servers(section *json5.Node, d *Document) {
 		if secret := s.Entry.OAuth.ClientSecret; secret != "" && !onlyReference(secret) {
 			own.fail(n, "oauth.clientSecret", "oauth.clientSecret must be a reference such as ${secret:NAME}, not the secret itself")
 		}
+		n.Key = "" // a server may be named "env"
 		maskTree(n, "", func(n *json5.Node, masked string) { n.Kind, n.Text = json5.String, masked })
 		s.Raw, s.Problems, s.Warnings = n.JSON(), own.problems, own.warnings
 		d.Servers = append(d.Servers, s)

@@ -87,11 +87,12 @@ func (r *reader) decode(n *json5.Node, path string, v reflect.Value) {
 		v.SetBool(word == "true")
 	case reflect.Int:
 		count, err := strconv.ParseFloat(n.Text, 64)
-		if err != nil || count < 0 || count > math.MaxInt32 || count != math.Trunc(count) {
+		switch {
+		case err != nil, count < 0, count > math.MaxInt32, count != math.Trunc(count):
 			r.fail(n, path, "%s must be a whole number from 0 to %d", path, math.MaxInt32)
-		} else if count > 0 { // zero leaves the default
+		case count > 0: // zero leaves the default
 			v.SetInt(int64(count))
-		} else if strings.HasPrefix(path, "limits.") {
+		case strings.HasPrefix(path, "limits."):
 			r.fail(n, path, "%s must be at least 1", path)
 		}
 	case reflect.Slice:

@@ -20,7 +20,7 @@ const maxNesting = 16
 
 var (
 	variableName    = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	secretReference = regexp.MustCompile(`\$\{secret:([^}\n]+)\}`)
+	secretReference = regexp.MustCompile(`\$\{secret:([^{}\n]+)\}`)
 )
 
 // Reference is one thing that an entry reads when it is resolved.
@@ -49,7 +49,7 @@ func (p part) label() string { return "${" + p.text + "}" }
 // splitReferences cuts a value into parts. A "${" that never closes is literal.
 func splitReferences(value string) []part {
 	var parts []part
-	start := 0
+	start, ends := 0, referenceEnds(value)
 	literal := func(end int) {
 		if end > start {
 			parts = append(parts, part{start: start, end: end, text: unescape(value[start:end])})
@@ -58,14 +58,10 @@ func splitReferences(value string) []part {
 	for i := 0; i < len(value); i++ {
 		if strings.HasPrefix(value[i:], "$${") {
 			i += 2
-		} else if strings.HasPrefix(value[i:], "${") {
-			size := referenceSize(value[i:])
-			if size == 0 {
-				break
-			}
+		} else if end, ok := ends[i]; ok {
 			literal(i)
-			parts = append(parts, referenceAt(value, i, i+size))
-			start, i = i+size, i+size-1
+			parts = append(parts, referenceAt(value, i, end))
+			start, i = end, end-1
 		}
 	}
 	literal(len(value))
@@ -74,18 +70,18 @@ func splitReferences(value string) []part {
 
 func unescape(literal string) string { return strings.ReplaceAll(literal, "$${", "${") }
 
-func referenceSize(s string) int {
-	depth := 0
-	for i := range len(s) {
-		if strings.HasPrefix(s[i:], "${") {
-			depth++
-		} else if s[i] == '}' {
-			if depth--; depth == 0 {
-				return i + 1
-			}
+// referenceEnds maps the offset of each "${" to the one after its closing brace.
+func referenceEnds(value string) map[int]int {
+	ends := map[int]int{}
+	var open []int
+	for i := range len(value) {
+		if strings.HasPrefix(value[i:], "${") {
+			open = append(open, i)
+		} else if last := len(open) - 1; value[i] == '}' && last >= 0 {
+			ends[open[last]], open = i+1, open[:last]
 		}
 	}
-	return 0
+	return ends
 }
 
 func referenceAt(value string, start, end int) part {

@@ -11,7 +11,7 @@ import (
 var (
 	separators = strings.NewReplacer("_", "", "-", "", " ", "")
 	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	restricts  = regexp.MustCompile(`allow|deny|denied|block|blacklist|whitelist|includ|exclud|enable|disable|filter|permit|forbid|restrict|hid|only|ban`)
+	restricts  = regexp.MustCompile(`allow|deny|denied|block|blacklist|whitelist|include|exclude|enable|disable|filter|permit|forbid|restrict|hid|only|ban`)
 )
 
 func fold(word string) string { return separators.Replace(strings.ToLower(word)) }

@@ -103,6 +103,8 @@ func (p *parser) expected(what string) {
 		what += ", but the text ends here"
 	case strings.ContainsRune("“”„‘’", p.peek()):
 		what += ", but found a curly quote; use straight quotes"
+	case strings.HasPrefix(p.src[p.pos:], "```"):
+		what += "; remove the Markdown code fence"
 	case p.peek() == '#':
 		what += "; comments start with //"
 	}

@@ -44,6 +44,7 @@ func TestErrorsGiveThePlaceAndNoValue(t *testing.T) {
 		"{} /* hunter2":                 "column 4: this comment is never closed",
 		"{} {}":                         "column 4: expected the end",
 		`{a: "C:\users"}`:               "column 8: this escape is not valid",
+		"```json\n{}\n```":              "Markdown code fence",
 		"[01]":                          "column 2: expected a value",
 		"[,]":                           "column 2: expected a value",
 		"\xff\xfe{\x00}\x00":            "UTF-16",
