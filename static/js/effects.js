@@ -1,0 +1,36 @@
+// What a reply can do besides patching arrives as elements, so it never sends script.
+function toast(tone, text) {
+  byId('toasts').append(Object.assign(document.createElement('ui-toast'), { className: tone, textContent: text }));
+}
+
+customElements.define('ui-toast', class extends HTMLElement {
+  connectedCallback() {
+    this.onclick = () => this.remove();
+    setTimeout(() => this.remove(), this.matches('.ok') ? 4000 : 12000);
+  }
+});
+
+const effects = {
+  go(url, message) {
+    if (message) sessionStorage.setItem('toast', message);
+    streamControl?.abort();
+    location.assign(url);
+  },
+  reload() {
+    streamControl?.abort();
+    location.reload();
+  },
+  open: (id) => byId(id).showModal(),
+  reveal: (id) => byId(id).scrollIntoView({ block: 'nearest' }),
+  invalid: showFieldError,
+};
+
+customElements.define('ui-effect', class extends HTMLElement {
+  connectedCallback() {
+    this.remove();
+    effects[this.getAttribute('kind')](this.getAttribute('target'), this.getAttribute('text'));
+  }
+});
+
+if (sessionStorage.getItem('toast')) toast('ok', sessionStorage.getItem('toast'));
+sessionStorage.removeItem('toast');

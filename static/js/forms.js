@@ -1,0 +1,59 @@
+let submittedForm;
+
+// Posts a form to the address of the button that was pressed, once at a time.
+ui.submit = async ({ target: form, submitter: button }, post) => {
+  if (button?.ariaBusy) return;
+  const url = button?.getAttribute('formaction') ?? form.getAttribute('action');
+  if (button?.dataset.confirm && !(await confirmed(button))) return;
+  submittedForm = form;
+  for (const error of form.querySelectorAll('.field-error')) error.textContent = '';
+  for (const input of form.querySelectorAll('[aria-invalid]')) input.ariaInvalid = null;
+  button?.setAttribute('aria-busy', 'true');
+  try {
+    await post(url);
+  } catch {
+    toast('bad', 'The console did not answer, so the outcome is unknown. Check before you try again.');
+  } finally {
+    button?.removeAttribute('aria-busy');
+  }
+};
+
+function confirmed(button) {
+  const dialog = byId('confirm');
+  byId('confirm-title').textContent = button.dataset.confirm;
+  byId('confirm-text').textContent = button.dataset.consequence;
+  byId('confirm-yes').textContent = button.dataset.verb;
+  dialog.returnValue = '';
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === 'yes')));
+}
+
+// An error about "env.TOKEN" goes to the field of that name, or else to "env".
+function showFieldError(name, message) {
+  const fields = submittedForm?.elements;
+  const input = fields?.namedItem(name) ?? fields?.namedItem(name.split(/[.[]/)[0]);
+  const error = input?.closest?.('.field')?.querySelector('.field-error');
+  if (!error) return toast('bad', message);
+  error.textContent = message;
+  input.ariaInvalid = 'true';
+  input.closest('details')?.setAttribute('open', '');
+  if (!input.checkVisibility()) toast('bad', message);
+  input.focus();
+  error.scrollIntoView({ block: 'nearest' });
+}
+
+// A copy button copies the element before it. Browsers keep the clipboard from
+// pages on plain HTTP, where the text is selected and copied the old way.
+document.addEventListener('click', async ({ target }) => {
+  const button = target.closest('.copy');
+  if (!button) return;
+  const source = button.previousElementSibling;
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+  } catch {
+    getSelection().selectAllChildren(source);
+    if (!document.execCommand('copy')) return;
+  }
+  button.classList.add('copied');
+  setTimeout(() => button.classList.remove('copied'), 1500);
+});

@@ -1,0 +1,25 @@
+// Pages carry instants in UTC. Shown here, they are in the reader's zone and keep up with the clock.
+const relativeTime = new Intl.RelativeTimeFormat('en');
+const timeUnits = [['day', 86400], ['hour', 3600], ['minute', 60], ['second', 1]];
+
+function describeTime(instant, asClock) {
+  if (asClock) return instant.toLocaleTimeString('en-GB');
+  const seconds = (instant - Date.now()) / 1000;
+  if (seconds > -60 && seconds < 1) return 'just now';
+  const [unit, size] = timeUnits.find(([, size]) => Math.abs(seconds) >= size);
+  return relativeTime.format(Math.trunc(seconds / size), unit);
+}
+
+function showTimes() {
+  for (const time of document.querySelectorAll('time')) {
+    const instant = new Date(time.dateTime);
+    const text = describeTime(instant, time.matches('.clock'));
+    if (time.textContent === text) continue;
+    time.textContent = text;
+    time.title = instant.toLocaleString();
+  }
+}
+
+showTimes();
+setInterval(showTimes, 1000);
+document.addEventListener('datastar-sse', () => queueMicrotask(showTimes));

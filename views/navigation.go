@@ -1,0 +1,23 @@
+package views
+
+import (
+	"slices"
+	"strings"
+)
+
+type navItem struct {
+	group, label, icon, path string
+	adminOnly                bool
+}
+
+// navigation is the sidebar, in order. Items of one group stay together.
+var navigation = []navItem{
+	{label: "Connect a client", icon: "plug", path: "/connect"},
+	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
+}
+
+func (f Frame) items() []navItem {
+	return slices.DeleteFunc(slices.Clone(navigation), func(item navItem) bool { return item.adminOnly && !f.User.IsAdmin() })
+}
+
+func (f Frame) within(path string) bool { return strings.HasPrefix(f.Path+"/", path+"/") }

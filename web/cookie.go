@@ -1,0 +1,49 @@
+package web
+
+import (
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/gorilla/sessions"
+
+	"mcpconsole/internal/auth"
+)
+
+// cookie holds the browser's token from auth.Service.
+type cookie struct {
+	name  string
+	store *sessions.CookieStore
+}
+
+func newCookie(o Options) cookie {
+	store := sessions.NewCookieStore(o.CookieKey)
+	store.Options = &sessions.Options{
+		Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: strings.HasPrefix(strings.ToLower(o.PublicURL), "https:"),
+	}
+	store.MaxAge(int(auth.BrowserLifetime.Seconds()))
+	// Cookies ignore ports, so two consoles on one host would sign each other out.
+	_, port, _ := net.SplitHostPort(o.Listen)
+	return cookie{name: "console_" + port, store: store}
+}
+
+// session is empty if the cookie is absent or does not verify.
+func (c cookie) session(r *http.Request) *sessions.Session {
+	session, _ := c.store.New(r, c.name)
+	return session
+}
+
+func (c cookie) Token(r *http.Request) string {
+	token, _ := c.session(r).Values["token"].(string)
+	return token
+}
+
+func (c cookie) Set(w http.ResponseWriter, r *http.Request, token string) error {
+	session := c.session(r)
+	session.Values["token"] = token
+	if token == "" {
+		session.Options.MaxAge = -1
+	}
+	return session.Save(r, w)
+}

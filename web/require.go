@@ -1,0 +1,68 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"mcpconsole/handlers"
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/fault"
+)
+
+func requireSignIn(h *handlers.Handlers) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch user, err := h.Auth.FromBrowser(r.Context(), h.Cookie.Token(r)); {
+			case fault.Is(err, fault.Unauthorized):
+				h.Serve(h.LoginNeeded)(w, r)
+			case err != nil:
+				h.Refuse(err)(w, r)
+			default:
+				next.ServeHTTP(w, r.WithContext(auth.WithUser(r.Context(), user)))
+			}
+		})
+	}
+}
+
+func requireAdmin(h *handlers.Handlers) func(http.Handler) http.Handler {
+	refuse := h.Refuse(fault.New(fault.Forbidden, "This page is for admins. Ask one to make the change, or to give you the admin role."))
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !auth.UserFrom(r.Context()).IsAdmin() {
+				refuse(w, r)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+func requireBearer(o Options) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			if !strings.EqualFold(scheme, "Bearer") {
+				token = ""
+			}
+			switch user, err := o.Auth.FromBearer(r.Context(), token); {
+			case fault.Is(err, fault.Unauthorized):
+				w.Header().Set("WWW-Authenticate", "Bearer")
+				refuseJSON(http.StatusUnauthorized, err)(w, r)
+			case err != nil:
+				o.Logger.Error("checking a token failed", "error", err)
+				refuseJSON(http.StatusInternalServerError, err)(w, r)
+			default:
+				next.ServeHTTP(w, r.WithContext(auth.WithUser(r.Context(), user)))
+			}
+		})
+	}
+}
+
+func refuseJSON(status int, err error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(map[string]any{"ok": false, "error": fault.From(err)})
+	}
+}

@@ -1,0 +1,68 @@
+// Package web decides who reaches what: routes, cookies and middleware.
+package web
+
+import (
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"mcpconsole/handlers"
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/gateway"
+	"mcpconsole/static"
+)
+
+// Options are what the routes are built from.
+type Options struct {
+	Gateway *gateway.Gateway
+	Auth    *auth.Service
+	// MCP serves /mcp, and checks its own bearer tokens.
+	MCP http.Handler
+	// CookieKey is 32 secret bytes.
+	CookieKey []byte
+	// Listen is the host and port that were bound.
+	Listen    string
+	PublicURL string
+	Logger    *slog.Logger
+}
+
+// New returns the console's handler, which is also a chi.Routes. A page's
+// stream lasts until its request's context ends, so a server should cancel its
+// BaseContext when it shuts down.
+func New(o Options) http.Handler {
+	h := &handlers.Handlers{
+		Gateway: o.Gateway, Auth: o.Auth, Cookie: newCookie(o),
+		PublicURL: strings.TrimRight(o.PublicURL, "/"), Logger: o.Logger,
+	}
+	r := chi.NewRouter()
+	r.Use(newOrigins(o).guard)
+	r.Handle("/mcp", o.MCP)
+	r.Route("/api/v1", func(r chi.Router) {
+		r.Use(secureHeaders, requireBearer(o))
+		r.NotFound(refuseJSON(http.StatusNotFound, fault.New(fault.NotFound, "There is no such API route.")))
+		apiRoutes(r, o)
+	})
+
+	browser := r.With(secureHeaders, http.NewCrossOriginProtection().Handler, middleware.Compress(5, "text/html"))
+	openRoutes(browser, h)
+
+	users := browser.With(requireSignIn(h))
+	users.NotFound(h.Refuse(fault.New(fault.NotFound, "There is no page at this address.")))
+	accountRoutes(users, h)
+	return r
+}
+
+// openRoutes are all that answers without a credential.
+func openRoutes(r chi.Router, h *handlers.Handlers) {
+	r.Get(static.Prefix+"*", static.Serve)
+	r.Get("/healthz", healthy)
+	r.Get("/readyz", ready(h))
+	r.Get("/login", h.Serve(h.LoginShow))
+	r.Post("/login", h.Serve(h.LoginCheck))
+	r.Get("/login/link", h.Serve(h.LinkShow))
+	r.Post("/login/link", h.Serve(h.LinkUse))
+}
