@@ -32,7 +32,7 @@ type Options struct {
 	Passive bool
 	// CatalogChanged is called before a new catalog's server is reported as
 	// connected. cache is for Desired.Cache at the next start.
-	CatalogChanged func(server *Server, cache string)
+	CatalogChanged func(server *Server, spec *config.Resolved, cache string)
 }
 
 // Settings are the parts of the document that apply to every server.

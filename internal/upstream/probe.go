@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,6 +55,10 @@ func ProbeSteps(entry *config.Entry) []Step {
 // Probe connects with the real settings, lists, and leaves nothing running.
 // progress gets the steps whenever they change, one call at a time.
 func (m *Manager) Probe(ctx context.Context, spec *config.Resolved, progress func([]Step)) ProbeResult {
+	if result, ok := m.probeRunning(ctx, spec); ok {
+		progress(result.Steps)
+		return result
+	}
 	m.options.Redactor.Add(spec.Secrets...)
 	p := &prober{log: m.newLog(spec.Name), steps: ProbeSteps(&spec.Entry), progress: progress}
 	p.begin(StepResolve, "")
@@ -66,10 +71,16 @@ func (m *Manager) Probe(ctx context.Context, spec *config.Resolved, progress fun
 	return ProbeResult{Status: Status{State: Connected, Transport: c.transport}, Steps: p.end(StepDone, catalog.summary()), Catalog: catalog}
 }
 
-// Check probes a connected server over its live connection. A second process
-// could fail on a lock or a port that the first one holds. It reports false if
-// there is no such connection, or if it does not answer.
-func (s *Server) Check(ctx context.Context) (ProbeResult, bool) {
+// probeRunning asks the child that already runs with these settings, as a second
+// one could fail on a lock or a port that the first holds. It reports false if
+// there is no such child, or if it does not answer.
+func (m *Manager) probeRunning(ctx context.Context, spec *config.Resolved) (ProbeResult, bool) {
+	m.mu.Lock()
+	s := m.servers[strings.ToLower(spec.Name)]
+	m.mu.Unlock()
+	if s == nil || s.fingerprint != m.fingerprint(spec) {
+		return ProbeResult{}, false
+	}
 	s.mu.Lock()
 	sl := s.slots[""]
 	s.mu.Unlock()
@@ -82,7 +93,7 @@ func (s *Server) Check(ctx context.Context) (ProbeResult, bool) {
 	}
 	p := &prober{log: s.Log, steps: ProbeSteps(&c.spec.Entry), progress: func([]Step) {}}
 	p.begin(StepResolve, "")
-	p.begin(StepStart, c.spec.Command)
+	p.begin(StepStart, "")
 	p.begin(StepHandshake, fmt.Sprintf("already running as process %d", s.Status().PID))
 	p.begin(StepList, c.describe())
 	catalog, err := c.list(ctx, s.Catalog(), s.manager.limits().ToolsPerServer)

@@ -122,7 +122,7 @@ func (s *Server) publish(sl *slot, catalog *Catalog) {
 		s.Log.add(SourceConsole, note)
 	}
 	s.catalog.Store(catalog)
-	s.manager.options.CatalogChanged(s, catalog.cache(s.fingerprint))
+	s.manager.options.CatalogChanged(s, s.spec(), catalog.cache(s.fingerprint))
 }
 
 // Reconnect drops every connection, and makes the status connection again at once.

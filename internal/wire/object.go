@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -167,4 +168,20 @@ func (o Object) size() int {
 		size += len(member.Name) + len(member.Value) + 4
 	}
 	return size
+}
+
+// maxEnvelopeMembers is far more than any request's params have.
+const maxEnvelopeMembers = 64
+
+// Ambiguous reports whether a server that matches names in any case, as Go's
+// do, could read another value from the object than Get does.
+func (o Object) Ambiguous() bool {
+	for i := range min(len(o), maxEnvelopeMembers) {
+		for j := range i {
+			if strings.EqualFold(o[i].Name, o[j].Name) {
+				return true
+			}
+		}
+	}
+	return len(o) > maxEnvelopeMembers
 }

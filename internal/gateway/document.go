@@ -1,0 +1,195 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
+	"mcpconsole/store"
+)
+
+// fileAuthor stands for whoever edited console.json by hand.
+const fileAuthor = "file"
+
+// openDocument puts the file in force, or if it is broken, the last good revision.
+func (g *Gateway) openDocument(ctx context.Context) error {
+	g.writing.Lock()
+	defer g.writing.Unlock()
+	last, err := g.store.RevisionText(ctx, 0)
+	if errors.Is(err, store.ErrNotFound) {
+		last = []byte(config.Empty)
+		if err = g.file.Replace(nil, last); fault.Is(err, fault.Conflict) {
+			err = nil // the user brought a document
+		}
+		err = errors.Join(err, g.store.AddRevision(ctx, last, "console", "First start"))
+	}
+	if err != nil {
+		return err
+	}
+	return g.adopt(ctx, last)
+}
+
+// reload puts the file in force if it has changed. The caller holds g.writing.
+func (g *Gateway) reload(ctx context.Context) error {
+	st := g.state.Load()
+	if text, err := g.file.Read(); err == nil && st.broken == nil && bytes.Equal(text, st.doc.Text) {
+		return nil
+	}
+	return g.adopt(ctx, st.doc.Text)
+}
+
+// adopt reads the file, given the text of the last good revision.
+func (g *Gateway) adopt(ctx context.Context, last []byte) error {
+	text, err := g.file.Read()
+	var doc *config.Document
+	if errors.Is(err, fs.ErrNotExist) {
+		err = &config.Problem{Message: "the file is missing; the next edit here writes it again"}
+	} else if err == nil {
+		doc, err = config.Parse(text)
+	}
+	if err != nil {
+		problem, placed := errors.AsType[*config.Problem](err)
+		if !placed {
+			problem = &config.Problem{Message: err.Error()}
+		}
+		g.options.Logger.Warn("the last good revision stays in force", "file", g.file.Path, "problem", problem.Error())
+		if doc, err = config.Parse(last); err != nil {
+			return errors.Join(problem, err)
+		}
+		return g.apply(ctx, doc, problem)
+	}
+	if bytes.Equal(text, last) {
+		return g.apply(ctx, doc, nil)
+	}
+	const note = "Edited console.json"
+	if err := errors.Join(g.store.AddRevision(ctx, text, fileAuthor, note), g.apply(ctx, doc, nil)); err != nil {
+		return err
+	}
+	g.audit(ctx, fileAuthor, note)
+	return nil
+}
+
+// watchDocument polls, which works with every editor, symbolic link and file
+// system. It waits for the file to stand still, so as not to read half a save.
+func (g *Gateway) watchDocument(ctx context.Context) {
+	ticks := time.NewTicker(125 * time.Millisecond)
+	defer ticks.Stop()
+	var seen fs.FileInfo
+	for unread := true; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks.C:
+		}
+		now, _ := os.Stat(g.file.Path)
+		if !sameVersion(seen, now) {
+			seen, unread = now, true
+		} else if unread {
+			g.writing.Lock()
+			err := g.reload(ctx)
+			g.writing.Unlock()
+			g.report("reload the document", err)
+			unread = err != nil
+		}
+	}
+}
+
+func sameVersion(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
+// edit is a change to the document in the making.
+type edit struct {
+	*state
+	// text starts as the document's, and secrets are stored before it is written.
+	text    []byte
+	secrets []store.Sealed
+}
+
+// editDocument applies work to the file as it is now, and puts the result in force.
+func (g *Gateway) editDocument(ctx context.Context, actor auth.User, work func(*edit) (note string, err error)) error {
+	return g.manage(ctx, actor, func(ctx context.Context) (string, error) { return g.rewrite(ctx, actor, work) })
+}
+
+// rewrite is editDocument for a caller that holds g.writing.
+func (g *Gateway) rewrite(ctx context.Context, actor auth.User, work func(*edit) (note string, err error)) (string, error) {
+	if err := g.reload(ctx); err != nil {
+		return "", err
+	}
+	e := &edit{state: g.state.Load()}
+	e.text = e.doc.Text
+	onDisk := e.text
+	if _, err := os.Lstat(g.file.Path); errors.Is(err, fs.ErrNotExist) {
+		onDisk = nil
+	} else if e.broken != nil {
+		return "", fault.New(fault.Conflict, "%s has a mistake, and is never overwritten. Correct it first: %s", g.file.Path, e.broken.Error())
+	}
+	note, err := work(e)
+	if err != nil || bytes.Equal(e.text, onDisk) && len(e.secrets) == 0 {
+		return "", err
+	}
+	doc, err := config.Parse(e.text)
+	if err != nil {
+		return "", fault.New(fault.Invalid, "That change would break the document: %w", err)
+	}
+	undo, err := g.putSecrets(ctx, e.secrets)
+	if err != nil {
+		return "", err
+	}
+	if !bytes.Equal(e.text, onDisk) {
+		if err := g.file.Replace(onDisk, e.text); err != nil {
+			return "", errors.Join(err, undo())
+		}
+		g.report("keep the revision", g.store.AddRevision(ctx, e.text, actor.Name, note))
+	}
+	return note, g.apply(ctx, doc, nil)
+}
+
+// Reload reads the file and its references now, without waiting for the watcher.
+func (g *Gateway) Reload(ctx context.Context, actor auth.User) error {
+	return g.manage(ctx, actor, func(ctx context.Context) (string, error) { return "", g.adopt(ctx, g.state.Load().doc.Text) })
+}
+
+// Revisions lists the latest versions of the document, newest first.
+func (g *Gateway) Revisions(ctx context.Context, actor auth.User, limit int) ([]Revision, error) {
+	if err := requireAdmin(actor); err != nil {
+		return nil, err
+	}
+	return g.store.Revisions(ctx, limit)
+}
+
+// RevisionText returns a version of the document with its secrets masked.
+func (g *Gateway) RevisionText(ctx context.Context, actor auth.User, id int64) (string, error) {
+	if err := requireAdmin(actor); err != nil {
+		return "", err
+	}
+	text, err := g.revision(ctx, id)
+	return g.options.Redactor.Text(string(config.MaskText(text))), err
+}
+
+func (g *Gateway) revision(ctx context.Context, id int64) ([]byte, error) {
+	text, err := g.store.RevisionText(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fault.New(fault.NotFound, "There is no revision %d.", id)
+	}
+	return text, err
+}
+
+// Restore makes an earlier version the document again, as a new revision.
+func (g *Gateway) Restore(ctx context.Context, actor auth.User, id int64) error {
+	return g.editDocument(ctx, actor, func(e *edit) (note string, err error) {
+		if e.text, err = g.revision(ctx, id); err != nil {
+			return "", err
+		}
+		return sentence("Restored revision %d", id)
+	})
+}

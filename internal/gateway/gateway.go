@@ -1,0 +1,189 @@
+// Package gateway holds every operation of the console: list, call, approve and
+// manage. Each one is authorised and logged here, whichever route asked for it.
+//
+// Readers use immutable snapshots and take no lock for long. Changes are made
+// one at a time, and are in force when their method returns.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/notify"
+	"mcpconsole/internal/redact"
+	"mcpconsole/internal/upstream"
+	"mcpconsole/store"
+)
+
+// Options are what a Gateway is made from.
+type Options struct {
+	Home     string
+	Store    *store.Store
+	Auth     *auth.Service
+	Logger   *slog.Logger
+	Redactor *redact.Set
+	// BaseURL is where people and clients reach the console, without a trailing slash.
+	BaseURL string
+	// Passive is for one CLI command with no console running: no server starts
+	// until it is called, and nothing is done in the background.
+	Passive bool
+}
+
+// Gateway is safe for concurrent use.
+type Gateway struct {
+	options Options
+	store   *store.Store
+	file    config.File
+	manager *upstream.Manager
+
+	// writing orders all changes to the document, secrets, users and sessions.
+	writing sync.Mutex
+	// secrets and tracked are guarded by writing.
+	secrets map[string]string
+	tracked map[string]bool
+
+	state    atomic.Pointer[state]
+	index    atomic.Pointer[index]
+	indexing sync.Mutex
+
+	sessions    sessionTable
+	approvals   inbox
+	grants      atomic.Pointer[grantTable]
+	granting    sync.Mutex
+	definitions definitions
+
+	// offered fires when what some session is offered may have changed, and
+	// activity with each call or admin event.
+	offered, activity notify.Signal
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Open loads the document and starts connecting to its servers.
+func Open(ctx context.Context, options Options) (*Gateway, error) {
+	g := &Gateway{options: options, store: options.Store, file: config.File{Path: filepath.Join(options.Home, "console.json")}}
+	g.manager = upstream.NewManager(upstream.Options{
+		Logger: options.Logger, Redactor: options.Redactor, Key: g.store.DeriveKey("fingerprints"),
+		Passive: options.Passive, CatalogChanged: g.catalogChanged,
+	})
+	if err := errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx)); err != nil {
+		return nil, err
+	}
+	if err := g.openDocument(ctx); err != nil {
+		g.manager.Close()
+		return nil, err
+	}
+	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if !options.Passive {
+		g.workers.Go(func() { g.watchDocument(ctx) })
+		g.workers.Go(func() { g.keepHouse(ctx) })
+	}
+	return g, nil
+}
+
+// Close ends every connection, and returns when no child process is left.
+func (g *Gateway) Close() {
+	g.stop()
+	g.workers.Wait()
+	g.manager.Close()
+	g.report("record the use of sessions", g.recordUse(context.Background()))
+}
+
+// Ready reports whether calls can be served.
+func (g *Gateway) Ready(ctx context.Context) error {
+	return errors.Join(g.store.Ping(ctx), g.store.CallLogWritable())
+}
+
+// BaseURL is where people and clients reach the console.
+func (g *Gateway) BaseURL() string { return g.options.BaseURL }
+
+// Limits returns the limits in force.
+func (g *Gateway) Limits() config.Limits { return g.state.Load().doc.Limits }
+
+// Watch wakes on any change to servers, the document, users, sessions,
+// approvals or grants. Subscribe before reading.
+func (g *Gateway) Watch() (changed <-chan struct{}, stop func()) { return g.manager.Changed.Watch() }
+
+// WatchActivity wakes after each call and admin event, which can be thousands
+// of times a second: pause between reads.
+func (g *Gateway) WatchActivity() (changed <-chan struct{}, stop func()) { return g.activity.Watch() }
+
+func (g *Gateway) changed() { g.manager.Changed.Notify() }
+
+func (g *Gateway) report(task string, err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		g.options.Logger.Error("cannot "+task, "error", err)
+	}
+}
+
+var errAdminOnly = fault.New(fault.Forbidden, "Only an admin may do that.")
+
+func requireAdmin(actor auth.User) error {
+	if !actor.IsAdmin() {
+		return errAdminOnly
+	}
+	return nil
+}
+
+// change makes one change and enters it in the admin log. work returns the
+// log's sentence, or nothing if it found nothing to do. Once begun, a change is
+// seen through even if its caller goes away.
+func (g *Gateway) change(ctx context.Context, actor auth.User, work func(ctx context.Context) (string, error)) error {
+	if actor.ID == "" || actor.Disabled {
+		return fault.New(fault.Unauthorized, "Sign in first.")
+	}
+	ctx = context.WithoutCancel(ctx)
+	g.writing.Lock()
+	defer g.writing.Unlock()
+	action, err := work(ctx)
+	if err == nil && action != "" {
+		g.audit(ctx, actor.Name, action)
+	}
+	return err
+}
+
+// manage is change for admins only.
+func (g *Gateway) manage(ctx context.Context, actor auth.User, work func(ctx context.Context) (string, error)) error {
+	if err := requireAdmin(actor); err != nil {
+		return err
+	}
+	return g.change(ctx, actor, work)
+}
+
+func (g *Gateway) audit(ctx context.Context, actor, action string) {
+	g.report("write the admin log", g.store.AddEvent(ctx, actor, g.options.Redactor.Text(action)))
+	g.activity.Notify()
+	g.changed()
+}
+
+// keepHouse saves what is only counted in memory, and applies retention.
+func (g *Gateway) keepHouse(ctx context.Context) {
+	const keepMissing = 30 * 24 * time.Hour
+	often, hourly := time.NewTicker(10*time.Second), time.NewTimer(5*time.Second)
+	defer often.Stop()
+	defer hourly.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-often.C:
+			g.report("record the use of sessions", g.recordUse(ctx))
+		case <-hourly.C:
+			hourly.Reset(time.Hour)
+			g.report("prune the call log", g.store.PruneCalls(ctx, time.Now().AddDate(0, 0, -g.Limits().CallLogDays)))
+			g.report("forget vanished servers", g.forgetMissing(ctx, time.Now().Add(-keepMissing)))
+		}
+	}
+}
+
+func sentence(format string, args ...any) (string, error) { return fmt.Sprintf(format, args...), nil }

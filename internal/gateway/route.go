@@ -1,0 +1,125 @@
+package gateway
+
+import (
+	"context"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpconsole/internal/plain"
+	"mcpconsole/internal/policy"
+	"mcpconsole/internal/upstream"
+	"mcpconsole/internal/wire"
+)
+
+// route is where a client's request leads. It has a refusal, or else a gate.
+type route struct {
+	refusal wire.Reply
+	// unknown is set if the refusal is only that nothing has this name.
+	unknown bool
+
+	offer *offer
+	gate  *gate
+	// tool is the definition that an approval is given for.
+	tool *upstream.Tool
+	// method and params are the request to send, unless the console has the answer itself.
+	method string
+	params wire.Object
+	answer wire.Object
+	// finish, if set, turns the server's reply into the client's.
+	finish func(wire.Reply) wire.Reply
+}
+
+const maxQuotedName = 200
+
+func unknown(kind, name string) route {
+	return route{unknown: true, refusal: wire.Fail(jsonrpc.CodeInvalidParams, "Unknown %s: %s", kind, plain.Line(name, maxQuotedName))}
+}
+
+func (v *view) route(s *Session, method string, params wire.Object) route {
+	switch method {
+	case wire.CallTool:
+		it := v.tools.byName[params.Text("name")]
+		if it == nil {
+			return unknown("tool", params.Text("name"))
+		} else if it.utility {
+			return v.routeUtility(it, params)
+		}
+		return route{offer: it.offer, gate: it.gate, tool: it.tool, method: method, params: params.With("name", it.definition.Get("name"))}
+	case wire.GetPrompt:
+		return v.routePrompt(method, params)
+	case wire.Complete:
+		return v.routeCompletion(s, params)
+	}
+	return v.routeResource(s, method, params)
+}
+
+func (v *view) routePrompt(method string, params wire.Object) route {
+	it := v.prompts.byName[params.Text("name")]
+	if it == nil {
+		return unknown("prompt", params.Text("name"))
+	}
+	return route{offer: it.offer, gate: it.gate, tool: utilityNamed(promptsGet), method: method, params: params.With("name", wire.Quote(it.key))}
+}
+
+func (v *view) routeCompletion(s *Session, params wire.Object) route {
+	var r route
+	switch ref := params.Open("ref"); {
+	case ref.Ambiguous():
+		return route{refusal: wire.Fail(jsonrpc.CodeInvalidParams, "ref has members that differ only by case")}
+	case ref.Text("type") == "ref/prompt":
+		r = v.routePrompt(wire.Complete, ref)
+	case ref.Text("type") == "ref/resource":
+		r = v.routeResource(s, wire.Complete, ref)
+	default:
+		return route{refusal: wire.Fail(jsonrpc.CodeInvalidParams, "ref.type must be ref/prompt or ref/resource")}
+	}
+	if r.gate != nil {
+		if r.params, r.finish = params.With("ref", r.params.Raw()), nil; !r.offer.catalog.HasCompletions {
+			r.answer = wire.Object{{Name: "completion", Value: wire.Raw(`{"values":[]}`)}}
+		}
+	}
+	return r
+}
+
+// findRoute routes a request. A name that is not known may belong to a server
+// that has not been listed yet, in which case that server's state is the answer.
+func (g *Gateway) findRoute(ctx context.Context, s *Session, req Request) (*view, route, error) {
+	v := g.viewOf(s)
+	r := v.route(s, req.Method, req.Params)
+	if !r.unknown {
+		return v, r, nil
+	}
+	v = g.settledView(ctx, s)
+	for _, o := range v.offers {
+		name, prefixed := strings.CutPrefix(req.Params.Text("name"), o.Prefix+policy.Separator)
+		if o.known || !prefixed {
+			continue
+		}
+		r.offer = o
+		if at := o.unlisted(name); !v.permits(at) {
+			return v, route{offer: o, gate: at}, nil
+		} else if err := o.live.Await(ctx, s.party(v)); err != nil {
+			return v, r, err
+		}
+	}
+	v = g.viewOf(s)
+	return v, v.route(s, req.Method, req.Params), nil
+}
+
+// Mirror lists the arguments of a tool that a modern client must repeat in headers.
+func (g *Gateway) Mirror(s *Session, tool string) []wire.ParamHeader {
+	if it := g.viewOf(s).tools.byName[tool]; it != nil {
+		return it.tool.Mirror
+	}
+	return nil
+}
+
+func utilityNamed(name string) *upstream.Tool {
+	for _, tool := range utilityTools {
+		if tool.Name == name {
+			return tool
+		}
+	}
+	return nil
+}

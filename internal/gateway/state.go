@@ -1,0 +1,151 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/policy"
+	"mcpconsole/internal/upstream"
+)
+
+// state is the document in force, with its servers. It is immutable.
+type state struct {
+	doc *config.Document
+	// broken says why the file on disk is not the document in force.
+	broken  *config.Problem
+	rules   *policy.Rules
+	servers []*server
+	byKey   map[string]*server
+}
+
+// server joins an entry to its connections.
+type server struct {
+	policy.Server
+	config *config.Server
+	live   *upstream.Server
+}
+
+func (st *state) server(name string) (*server, error) {
+	if s := st.byKey[strings.ToLower(name)]; s != nil {
+		return s, nil
+	}
+	return nil, fault.New(fault.NotFound, "There is no MCP server named %q.", name)
+}
+
+// layOut makes the state for a document, without connections.
+func layOut(doc *config.Document) *state {
+	st := &state{doc: doc, rules: &policy.Rules{Enabled: doc.Enabled, Policy: doc.Policy}, byKey: map[string]*server{}}
+	var named []*policy.Server
+	for _, entry := range doc.Servers {
+		s := &server{Server: policy.Server{Name: entry.Name, Entry: &entry.Entry}, config: entry}
+		if st.byKey[s.Key()] == nil { // names that differ only by case are held, and shown once
+			st.byKey[s.Key()], st.servers, named = s, append(st.servers, s), append(named, &s.Server)
+		}
+	}
+	policy.AssignPrefixes(named)
+	return st
+}
+
+// apply puts a document in force. The caller holds g.writing.
+func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *config.Problem) error {
+	st := layOut(doc)
+	st.broken = broken
+	owner, err := g.options.Auth.FirstAdmin(ctx)
+	if err != nil {
+		return err
+	}
+	caches, err := g.track(ctx, st)
+	if err != nil {
+		return err
+	}
+	desired := make([]upstream.Desired, len(st.servers))
+	for i, s := range st.servers {
+		desired[i] = g.desire(st, s)
+		desired[i].Cache = caches[s.Key()]
+	}
+	for i, live := range g.manager.Apply(upstream.Settings{Limits: doc.Limits, IdleTimeout: doc.IdleTimeout, Owner: owner.ID}, desired) {
+		st.servers[i].live = live
+	}
+	g.state.Store(st)
+	g.invalidate()
+	return nil
+}
+
+// reapply resolves the document in force again, after a secret or the first admin has changed.
+func (g *Gateway) reapply(ctx context.Context) error {
+	st := g.state.Load()
+	return g.apply(ctx, st.doc, st.broken)
+}
+
+func (g *Gateway) resolve(doc *config.Document, name string, entry config.Entry, secrets map[string]string) (*config.Resolved, error) {
+	return doc.Resolve(name, entry, config.Sources{Getenv: os.LookupEnv, Home: g.options.Home, Secret: func(name string) (string, bool) {
+		value, ok := secrets[name]
+		return value, ok
+	}})
+}
+
+// desire says whether a server should be connected, and if not, why.
+func (g *Gateway) desire(st *state, s *server) upstream.Desired {
+	want := upstream.Desired{Name: s.Name}
+	hold := func(state State, action Action, reason, remedy string) {
+		want.Hold = Status{State: state, Action: action, Reason: reason, Remedy: remedy}
+	}
+	if problems := s.config.Problems; len(problems) > 0 {
+		hold(Invalid, ActionEdit, problems[0].Error(), "Correct the entry here or in "+g.file.Path+".")
+		for _, more := range problems[1:] {
+			want.Hold.Detail += more.Error() + "\n"
+		}
+		return want
+	}
+	var err error
+	want.Spec, err = g.resolve(st.doc, s.Name, *s.Entry, g.secrets)
+	switch shutOut := st.rules.ShutOut(&s.Server); {
+	case !s.Entry.IsEnabled():
+		hold(Disabled, ActionEnable, "Switched off", "")
+	case !st.doc.Enabled:
+		hold(Disabled, "", "MCP is switched off for the whole console (mcp.enabled)", "")
+	case err != nil:
+		hold(Invalid, ActionEdit, err.Error(), "Supply the value and reconnect, or change the entry.")
+	case shutOut != "":
+		hold(Disabled, "", fmt.Sprintf("Not started, as policy denies it to everyone: %s", shutOut), "")
+	}
+	return want
+}
+
+// track notes which servers joined or left the document, and returns the
+// cached catalogs if any joined.
+func (g *Gateway) track(ctx context.Context, st *state) (caches map[string]string, err error) {
+	var joined, left []string
+	present := map[string]bool{}
+	for key := range st.byKey {
+		if present[key] = true; !g.tracked[key] {
+			joined = append(joined, key)
+		}
+	}
+	if len(joined) == 0 && len(present) == len(g.tracked) && g.tracked != nil {
+		return nil, nil
+	}
+	known, err := g.store.Servers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	caches = map[string]string{}
+	for _, row := range known {
+		switch {
+		case !present[row.Name] && row.Missing.IsZero():
+			left = append(left, row.Name)
+		case present[row.Name] && !g.tracked[row.Name]:
+			caches[row.Name] = row.Catalog
+			g.definitions.load(row.Name, row.Accepted)
+		}
+	}
+	if err := g.store.TrackServers(ctx, joined, left); err != nil {
+		return nil, err
+	}
+	g.tracked = present
+	return caches, nil
+}

@@ -1,0 +1,185 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcpconsole/internal/policy"
+	"mcpconsole/internal/wire"
+)
+
+// view is an index as one kind of session sees it. Sessions that policy cannot
+// tell apart share one, and it makes each decision once.
+type view struct {
+	*index
+	subject   *policy.Subject
+	decisions []atomic.Pointer[policy.Decision]
+	// stamps change with the content of the lists.
+	stamps func() Stamps
+}
+
+// Stamps identify the content of a session's lists.
+type Stamps struct{ Tools, Prompts, Resources uint64 }
+
+// sessionView remembers which view a session's settings led to.
+type sessionView struct {
+	settings *sessionSettings
+	*view
+}
+
+func (g *Gateway) viewOf(s *Session) *view {
+	ix, settings := g.currentIndex(), s.settings.Load()
+	if cached := s.view.Load(); cached != nil && cached.index == ix && cached.settings == settings {
+		return cached.view
+	}
+	v := ix.viewFor(&settings.subject)
+	s.view.Store(&sessionView{settings, v})
+	return v
+}
+
+func (ix *index) viewFor(subject *policy.Subject) *view {
+	kind := *subject
+	if !slices.ContainsFunc(ix.servers, func(s *server) bool { return s.Entry.Scope == subject.SessionID }) {
+		kind.SessionID = ""
+	}
+	key := fmt.Sprintf("%#v", kind) // which prints a map in order
+	if v, ok := ix.views.Load(key); ok {
+		return v.(*view)
+	}
+	v := &view{index: ix, subject: &kind, decisions: make([]atomic.Pointer[policy.Decision], len(ix.gates))}
+	v.stamps = sync.OnceValue(func() Stamps {
+		return Stamps{v.stamp(&ix.tools), v.stamp(&ix.prompts), v.stamp(&ix.resources) + v.stamp(&ix.templates)}
+	})
+	stored, _ := ix.views.LoadOrStore(key, v)
+	return stored.(*view)
+}
+
+// decide is the one way from the gateway to policy, for listings and calls alike.
+func (v *view) decide(at *gate) *policy.Decision {
+	if at.position < 0 {
+		return new(policy.Decide(v.rules, v.subject, &at.Target))
+	}
+	cached := &v.decisions[at.position]
+	if cached.Load() == nil {
+		cached.Store(new(policy.Decide(v.rules, v.subject, &at.Target)))
+	}
+	return cached.Load()
+}
+
+func (v *view) permits(at *gate) bool { return at == nil || v.decide(at).Verdict != policy.Deny }
+
+func (v *view) lists(it *item) bool {
+	return it.offer.usable() && v.permits(it.gate) && v.permits(it.listGate)
+}
+
+// usable is false for an entry that is held as invalid, whose restrictions may not have been understood.
+func (s *server) usable() bool { return len(s.config.Problems) == 0 }
+
+func (v *view) stamp(t *table) (sum uint64) {
+	for _, it := range t.items {
+		if v.lists(it) {
+			sum += it.encoded().hash
+		}
+	}
+	return sum
+}
+
+// list encodes the items that the session may use: all, or one server's.
+func (v *view) list(t *table, only *offer, modern bool) wire.Raw {
+	listed := make([]wire.Raw, 0, len(t.items))
+	for _, it := range t.items {
+		if only != nil && it.offer != only || !v.lists(it) {
+			continue
+		}
+		if modern {
+			listed = append(listed, it.encoded().modern)
+		} else {
+			listed = append(listed, it.encoded().legacy)
+		}
+	}
+	return wire.Array(listed)
+}
+
+// reaches reports whether the session may use anything of a server.
+func (v *view) reaches(o *offer) bool {
+	if !o.known {
+		return v.permits(o.unlisted("*"))
+	}
+	return slices.ContainsFunc(o.tools, v.lists)
+}
+
+// unlisted is the gate of a tool that is not in the catalog.
+func (o *offer) unlisted(name string) *gate {
+	return &gate{Target: policy.Target{Server: &o.Server, Name: name, Exposed: o.Expose(name), ReadOnly: new(true)}, position: -1}
+}
+
+// startGrace is how long after a server starts a listing waits for it. Some
+// clients list only once; one server that hangs must not hold up the rest.
+const startGrace = 750 * time.Millisecond
+
+// settledView waits a moment for servers that are just starting.
+func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
+	starting := func() bool {
+		return slices.ContainsFunc(g.state.Load().servers, func(s *server) bool { return s.live.Starting(startGrace) })
+	}
+	if starting() {
+		changed, stop := g.Watch()
+		defer stop()
+		for starting() && ctx.Err() == nil {
+			select {
+			case <-changed:
+			case <-time.After(20 * time.Millisecond):
+			}
+		}
+	}
+	return g.viewOf(s)
+}
+
+// List answers one of the four list methods, in one page. It reports false for any other.
+func (g *Gateway) List(ctx context.Context, s *Session, method string, modern bool) (wire.Member, bool) {
+	v := g.settledView(ctx, s)
+	list, ok := map[string]struct {
+		member string
+		table  *table
+	}{
+		wire.ListTools: {"tools", &v.tools}, wire.ListPrompts: {"prompts", &v.prompts},
+		wire.ListResources: {"resources", &v.resources}, wire.ListTemplates: {"resourceTemplates", &v.templates},
+	}[method]
+	if !ok {
+		return wire.Member{}, false
+	}
+	return wire.Member{Name: list.member, Value: v.list(list.table, nil, modern)}, true
+}
+
+// Stamps tells a stream whether the session's lists have changed.
+func (g *Gateway) Stamps(s *Session) Stamps { return g.viewOf(s).stamps() }
+
+// WatchOffers wakes when what some session is offered may have changed.
+func (g *Gateway) WatchOffers() (changed <-chan struct{}, stop func()) { return g.offered.Watch() }
+
+// Instructions joins those of the session's servers, and names the ones that are down.
+func (g *Gateway) Instructions(ctx context.Context, s *Session) string {
+	v := g.settledView(ctx, s)
+	var parts []string
+	for _, o := range v.offers {
+		if !v.reaches(o) {
+			continue
+		}
+		text := strings.TrimSpace(o.Entry.Instruction + "\n\n" + o.catalog.Instructions)
+		if status := o.live.Status(); status.Remedy != "" {
+			text = strings.TrimSpace(fmt.Sprintf("This server was down (%s) when you connected. A call to it says whether it still is.\n\n%s", status.State, text))
+		}
+		if text != "" && o.Prefix != "" {
+			text = fmt.Sprintf("# Server %s (tools %s%s*)\n\n%s", o.Name, o.Prefix, policy.Separator, text)
+		}
+		if text != "" {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}

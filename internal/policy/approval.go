@@ -1,0 +1,94 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"mcpconsole/internal/config"
+)
+
+var modes = []config.Mode{"", config.ModeAllow, config.ModeAuto, config.ModeAsk, config.ModePrompt, config.ModeDeny}
+
+// setting is an approval mode with where it comes from.
+type setting struct {
+	mode   config.Mode
+	path   string
+	source string
+}
+
+func (s setting) stricter(other setting) setting {
+	if slices.Index(modes, other.mode) > slices.Index(modes, s.mode) {
+		return other
+	}
+	return s
+}
+
+// strictest looks a key up in a map whose keys may differ only by case or spelling.
+func strictest(settings map[string]config.Mode, path string, matches func(key string) bool) (found setting) {
+	for key, mode := range settings {
+		if matches(key) {
+			found = found.stricter(setting{mode, path, path})
+		}
+	}
+	return found
+}
+
+func (q *question) approval() Decision {
+	audience := q.rules.AudienceOf(q.subject)
+	rules, path := q.rules.Audiences[audience], "audiences."+string(audience)
+	chosen := strictest(rules.ToolOverrides, path+".toolOverrides", q.names.is)
+	overridden := chosen.mode != ""
+	if !overridden {
+		chosen = strictest(rules.ServerDefaults, path+".serverDefaults", func(key string) bool { return strings.EqualFold(key, q.target.Server.Name) })
+	}
+	explicit := chosen.mode != "" || q.target.Server.Entry.Approval != ""
+	if chosen.mode == "" {
+		chosen = setting{rules.Approval, path + ".approval", path + ".approval"}
+	}
+	if !overridden {
+		// A key that is a pattern, or that could mean another tool too, can only tighten.
+		chosen = chosen.stricter(strictest(rules.ToolOverrides, path+".toolOverrides", q.names.fits))
+	}
+	chosen = chosen.stricter(setting{q.target.Server.Entry.Approval, q.serverPath(".approval"), "The server's approval"})
+
+	switch posture := q.subject.Posture; {
+	case posture == Full:
+	case posture == ReadOnly && !q.target.readOnly():
+		return deny("", "The session is read-only, and the tool is not marked read-only.")
+	case posture == ReadOnly || explicit:
+	case posture == Workspace:
+		chosen = chosen.stricter(setting{config.ModeAuto, "", "The workspace posture"})
+	case !q.target.readOnly():
+		if chosen.stricter(setting{mode: config.ModeAsk}) != chosen {
+			return Decision{Verdict: Ask, Reason: "The session is guarded, and the tool is not marked read-only."}
+		}
+	}
+	return chosen.apply(q.target)
+}
+
+func (s setting) apply(target *Target) Decision {
+	d := Decision{Verdict: Allow, Path: s.path, Reason: s.source + " is " + string(s.mode) + "."}
+	switch s.mode {
+	case "":
+		return allow("", "Nothing asks for approval.")
+	case config.ModeAuto:
+		if d.Reason = s.source + " goes by annotations, and the tool is marked safe."; !target.harmless() {
+			d.Verdict, d.Reason = Ask, s.source+" goes by annotations, and the tool is not marked safe."
+		}
+	case config.ModeAsk:
+		d.Verdict = Ask
+	case config.ModePrompt:
+		d.Verdict, d.EveryTime = Ask, true
+	case config.ModeDeny:
+		d.Verdict = Deny
+	}
+	return d
+}
+
+func says(hint *bool, value bool) bool { return hint != nil && *hint == value }
+
+func (t *Target) readOnly() bool { return says(t.ReadOnly, true) && !says(t.Destructive, true) }
+
+func (t *Target) harmless() bool {
+	return t.readOnly() || says(t.Destructive, false) && says(t.OpenWorld, false)
+}

@@ -1,0 +1,168 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/glob"
+)
+
+// question is one session and one tool on their way through the layers.
+type question struct {
+	rules   *Rules
+	subject *Subject
+	target  *Target
+	names   spellings
+}
+
+func allow(path, reason string) Decision { return Decision{Verdict: Allow, Path: path, Reason: reason} }
+func deny(path, reason string) Decision  { return Decision{Verdict: Deny, Path: path, Reason: reason} }
+
+func quoted(s string) string { return `"` + s + `"` }
+
+func (q *question) serverPath(key string) string {
+	return "mcp.servers." + q.target.Server.Name + key
+}
+
+func (q *question) server() Decision {
+	entry := q.target.Server.Entry
+	switch {
+	case !q.rules.Enabled:
+		return deny("mcp.enabled", "MCP is switched off for the whole console.")
+	case !entry.IsEnabled():
+		return deny(q.serverPath(".enabled"), "The server is disabled.")
+	case entry.Scope != "" && entry.Scope != q.subject.SessionID:
+		return deny(q.serverPath(".scope"), "The server was added for another session.")
+	case q.target.Withheld != "":
+		return deny(q.serverPath(""), q.target.Withheld)
+	}
+	return allow(q.serverPath(".enabled"), "The server is enabled.")
+}
+
+func (q *question) filter() Decision {
+	filter := q.target.Server.Entry.ToolFilter
+	d := Filter(filter, q.target.Name)
+	if d.Verdict == Allow && q.target.Prompt != "" {
+		if excluded := Filter(config.ToolFilter{Exclude: filter.Exclude}, q.target.Prompt); excluded.Verdict == Deny {
+			d = excluded
+		}
+	}
+	d.Path = q.serverPath(".toolFilter")
+	return d
+}
+
+// Filter judges an upstream name by a server's toolFilter alone.
+func Filter(filter config.ToolFilter, name string) Decision {
+	if pattern, ok := glob.First(filter.Exclude, name); ok {
+		return deny("", "The server's toolFilter excludes "+quoted(pattern)+".")
+	}
+	if pattern, ok := glob.First(filter.Include, name); ok {
+		return allow("", "The server's toolFilter includes "+quoted(pattern)+".")
+	} else if len(filter.Include) > 0 {
+		return deny("", "The server's toolFilter does not include it.")
+	}
+	return allow("", "The server's toolFilter does not exclude it.")
+}
+
+func (q *question) tools() Decision { return q.toolRules("tools", q.rules.Tools) }
+
+func (q *question) toolRules(path string, rules config.ToolRules) Decision {
+	if pattern, ok := q.names.denied(rules.Deny); ok {
+		return deny(path+".deny", path+".deny has "+quoted(pattern)+".")
+	}
+	if _, extra := q.names.allowed(rules.AlsoAllow); rules.Profile == profileMinimal && !extra {
+		return deny(path+".profile", "The minimal profile in "+path+" hides MCP tools.")
+	}
+	if pattern, ok := q.names.allowed(rules.Allow); ok {
+		return allow(path+".allow", path+".allow has "+quoted(pattern)+".")
+	}
+	if pattern, ok := q.names.allowed(rules.AlsoAllow); ok {
+		return allow(path+".alsoAllow", path+".alsoAllow has "+quoted(pattern)+".")
+	} else if len(rules.Allow) > 0 {
+		return deny(path+".allow", path+".allow does not list it.")
+	}
+	return allow(path, "No rule in "+path+" is against it.")
+}
+
+const profileMinimal = "minimal"
+
+func lists(servers []string, name string) bool {
+	return slices.ContainsFunc(servers, func(s string) bool { return s == "*" || strings.EqualFold(s, name) })
+}
+
+func (q *question) agent() Decision {
+	name := q.subject.Agent
+	agent, exists := q.rules.Agents[name]
+	switch {
+	case !exists:
+		return deny("agents", "The session's agent, "+name+", no longer exists.")
+	case agent.Servers != nil && !lists(agent.Servers, q.target.Server.Name):
+		return deny("agents."+name+".servers", "The agent "+name+" does not have this server.")
+	}
+	return q.toolRules("agents."+name+".tools", agent.Tools)
+}
+
+func admits(rules config.AudienceRules, server string) bool {
+	return rules.Mode == "all" || lists(rules.Servers, server)
+}
+
+func (q *question) audience() Decision {
+	audience := q.rules.AudienceOf(q.subject)
+	rules, path, who := q.rules.Audiences[audience], "audiences."+string(audience), "The "+string(audience)+" audience"
+	if !admits(rules, q.target.Server.Name) {
+		return deny(path+".servers", who+" does not have this server.")
+	}
+	for server, tools := range rules.Grants {
+		if _, granted := glob.First(tools, q.target.Name); strings.EqualFold(server, q.target.Server.Name) && !granted {
+			return deny(path+".grants", who+" has not been granted this tool.")
+		}
+	}
+	return allow(path, who+" has it.")
+}
+
+func (q *question) role() Decision {
+	name := q.subject.Role
+	role, exists := q.rules.Roles[name]
+	if !exists {
+		return deny("roles", "The owner's role, "+name+", no longer exists.")
+	}
+	if _, listed := q.names.allowed(role.Tools); role.Tools != nil && !listed {
+		return deny("roles."+name+".tools", "The role "+name+" does not list it.")
+	}
+	return allow("roles."+name, "The role "+name+" may use it.")
+}
+
+// Sandboxed reports whether the sandbox gate applies. Under non-main, that is
+// to all but the personal sessions of the default agent.
+func (r *Rules) Sandboxed(subject *Subject) bool {
+	main := subject.Agent == config.DefaultAgent && r.AudienceOf(subject) == config.Personal
+	mode := r.Tools.Sandbox.Mode
+	return subject.Sandboxed || mode == "all" || mode == "non-main" && !main
+}
+
+func (q *question) sandbox() Decision {
+	const path = "tools.sandbox.tools"
+	if !q.rules.Sandboxed(q.subject) {
+		return allow("tools.sandbox.mode", "The session is not sandboxed.")
+	}
+	gate := q.rules.Tools.Sandbox.Tools
+	if pattern, ok := q.names.denied(gate.Deny); ok {
+		return deny(path, "The session is sandboxed, and "+path+".deny has "+quoted(pattern)+".")
+	}
+	if pattern, ok := q.names.allowed(slices.Concat(gate.Allow, gate.AlsoAllow)); ok {
+		return allow(path, path+" allows "+quoted(pattern)+".")
+	}
+	return deny(path, "The session is sandboxed, and "+path+" does not allow it.")
+}
+
+func (q *question) session() Decision {
+	server := q.target.Server.Key()
+	switch {
+	case q.subject.Off[Switch{Server: server}]:
+		return deny("", "The server is switched off for this session.")
+	case q.subject.Off[Switch{server, q.target.Name}]:
+		return deny("", "The tool is switched off for this session.")
+	}
+	return allow("", "It is switched on for this session.")
+}

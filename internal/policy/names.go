@@ -1,0 +1,154 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"mcpconsole/internal/glob"
+)
+
+const (
+	// MaxName is the longest tool name that model APIs accept.
+	MaxName   = 64
+	maxPrefix = 30
+	// aliasLength leaves room for the prefix that a client adds to a name.
+	aliasLength = 48
+	// Separator joins a prefix and a name.
+	Separator = "__"
+)
+
+// reservedPrefixes belong to the console's own tools.
+var reservedPrefixes = []string{"mcp", "skill"}
+
+func clean(name string) string {
+	return strings.Map(func(r rune) rune {
+		if isLetter(r) || '0' <= r && r <= '9' || r == '_' {
+			return r
+		}
+		return '-'
+	}, strings.TrimSpace(name))
+}
+
+func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
+
+func withHash(name string, limit int, of string) string {
+	sum := sha256.Sum256([]byte(of))
+	suffix := "-" + hex.EncodeToString(sum[:4])
+	return name[:min(len(name), limit-len(suffix))] + suffix
+}
+
+// NaturalPrefix is the prefix that a server's name gives when no other server wants it.
+func NaturalPrefix(server string) string {
+	prefix := strings.ToLower(clean(server))
+	if prefix == "" || !isLetter(rune(prefix[0])) {
+		prefix = "mcp-" + prefix
+	}
+	return prefix[:min(len(prefix), maxPrefix)]
+}
+
+// AssignPrefixes sets each server's Prefix, whatever their order. Of servers
+// that want the same one, it stays with those that set it or are named exactly so.
+func AssignPrefixes(servers []*Server) {
+	wanted, chosen := map[string]int{}, map[string]bool{}
+	for _, s := range servers {
+		if s.Prefix = NaturalPrefix(s.Name); s.Entry.Prefix != nil {
+			s.Prefix = *s.Entry.Prefix
+			chosen[strings.ToLower(s.Prefix)] = true
+		}
+		wanted[strings.ToLower(s.Prefix)]++
+	}
+	for _, s := range servers {
+		contested := s.Entry.Prefix == nil && (chosen[s.Prefix] || wanted[s.Prefix] > 1 && s.Prefix != s.Key())
+		if contested || slices.Contains(reservedPrefixes, strings.ToLower(s.Prefix)) {
+			s.Prefix = withHash(s.Prefix, maxPrefix, s.Key())
+		}
+	}
+}
+
+func join(prefix, name string) string {
+	if prefix == "" {
+		return name
+	}
+	return prefix + Separator + name
+}
+
+// Expose returns the name under which a tool or a prompt is offered. One that
+// had to be changed gets a hash, so that it never depends on its neighbours.
+func (s *Server) Expose(name string) string {
+	exposed := join(s.Prefix, name)
+	if exposed != clean(exposed) || len(exposed) > MaxName || reserved(exposed) {
+		return s.Alias(name)
+	}
+	return exposed
+}
+
+// Alias is the hashed name, which is also the way out when two servers expose the same one.
+func (s *Server) Alias(name string) string {
+	alias := clean(join(s.Prefix, name))
+	if alias == "" || reserved(alias) || !isLetter(rune(alias[0])) {
+		alias = "tool-" + alias
+	}
+	return withHash(alias, aliasLength, s.Key()+"\x00"+name)
+}
+
+func reserved(name string) bool {
+	prefix, _, prefixed := strings.Cut(name, Separator)
+	return prefixed && slices.Contains(reservedPrefixes, strings.ToLower(prefix))
+}
+
+// spellings are the lower-cased names by which a rule can mean a tool.
+type spellings struct {
+	// own can only mean this tool. loose may mean others too, so only a
+	// restriction goes by them: no renaming lets a tool slip past a deny.
+	own, loose []string
+}
+
+func spellingsOf(t *Target) spellings {
+	s := t.Server
+	names := spellings{own: []string{t.Exposed, join(s.Prefix, clean(t.Name)), s.Name + "/" + t.Name}}
+	for _, name := range []string{t.Name, t.Prompt} {
+		if name != "" {
+			names.loose = append(names.loose, join(s.Prefix, name), join(NaturalPrefix(s.Name), clean(name)), join(s.Name, name), s.Name+"/"+name)
+		}
+	}
+	if t.Prompt != "" {
+		names.loose = append(names.loose, s.Expose(t.Prompt), s.Alias(t.Prompt))
+	}
+	for _, list := range [][]string{names.own, names.loose} {
+		for i := range list {
+			list[i] = strings.ToLower(list[i])
+		}
+	}
+	names.own = slices.Compact(names.own)
+	names.loose = slices.DeleteFunc(names.loose, func(name string) bool { return slices.Contains(names.own, name) })
+	return names
+}
+
+// everything reports whether a pattern is one of OpenClaw's names for all MCP tools.
+func everything(pattern string) bool { return pattern == "bundle-mcp" || pattern == "group:plugins" }
+
+func matches(pattern string, names []string) bool {
+	pattern = strings.ToLower(strings.TrimSpace(pattern))
+	return everything(pattern) || slices.ContainsFunc(names, func(name string) bool { return glob.Match(pattern, name) })
+}
+
+func first(patterns []string, match func(string) bool) (string, bool) {
+	if i := slices.IndexFunc(patterns, match); i >= 0 {
+		return patterns[i], true
+	}
+	return "", false
+}
+
+func (n spellings) is(key string) bool { return slices.Contains(n.own, strings.ToLower(key)) }
+
+func (n spellings) fits(pattern string) bool {
+	return matches(pattern, n.own) || matches(pattern, n.loose)
+}
+
+func (n spellings) allowed(patterns []string) (string, bool) {
+	return first(patterns, func(pattern string) bool { return matches(pattern, n.own) })
+}
+
+func (n spellings) denied(patterns []string) (string, bool) { return first(patterns, n.fits) }
