@@ -29,9 +29,7 @@ type Handlers struct {
 	Gateway *gateway.Gateway
 	Auth    *auth.Service
 	Cookie  Cookie
-	// PublicURL may be empty, and has no slash at its end.
-	PublicURL string
-	Logger    *slog.Logger
+	Logger  *slog.Logger
 }
 
 var statuses = map[fault.Code]int{
@@ -85,7 +83,7 @@ func (h *Handlers) Refuse(problem error) http.HandlerFunc {
 // Home sends users to the first page that they may see.
 func (h *Handlers) Home(x *Exchange) error {
 	if x.user.IsAdmin() {
-		return x.redirect("/settings/mcp", "")
+		return x.redirect(views.ServersPath, "")
 	}
 	return x.redirect("/connect", "")
 }

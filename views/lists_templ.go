@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "strconv"
 
-// Column heads a Table. Class may hold number, wide-only, and w-switch, w-small or w-medium.
+// Column heads a Table. Class may hold number, wide-only, and w-switch, w-small, w-medium or w-large.
 type Column struct {
 	Label, Class string
 	// Unseen keeps the label for screen readers only.

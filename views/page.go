@@ -68,14 +68,6 @@ func ID(kind, name string) string {
 	return fmt.Sprintf("%s-%x", kind, hash[:6])
 }
 
-// Count writes "1 tool" or "3 tools".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // withQuery sets one parameter of a URL that the console made.
 func withQuery(address, name, value string) string {
 	path, rawQuery, _ := strings.Cut(address, "?")

@@ -20,18 +20,23 @@ func (p Paging) first() int { return (p.Page - 1) * PageSize }
 
 func (p Paging) end() int { return min(p.Page*PageSize, p.Total) }
 
-// Paginate picks the items that a URL's q and page ask for. An item matches if
-// its text holds every word of q, in any case.
-func Paginate[T any](items []T, query url.Values, text func(T) string) ([]T, Paging) {
-	if words := strings.Fields(strings.ToLower(query.Get("q"))); len(words) > 0 {
-		var matches []T
-		for _, item := range items {
-			if holdsAll(strings.ToLower(text(item)), words) {
-				matches = append(matches, item)
-			}
-		}
-		items = matches
+// Matching keeps the items whose text holds every word of query, in any case.
+func Matching[T any](items []T, query string, text func(T) string) (matches []T) {
+	words := strings.Fields(strings.ToLower(query))
+	if len(words) == 0 {
+		return items
 	}
+	for _, item := range items {
+		if holdsAll(strings.ToLower(text(item)), words) {
+			matches = append(matches, item)
+		}
+	}
+	return matches
+}
+
+// Paginate picks the items that a URL's q and page ask for.
+func Paginate[T any](items []T, query url.Values, text func(T) string) ([]T, Paging) {
+	items = Matching(items, query.Get("q"), text)
 	page, _ := strconv.Atoi(query.Get("page"))
 	last := (len(items) + PageSize - 1) / PageSize
 	p := Paging{Query: query.Get("q"), Page: max(1, min(page, last)), Total: len(items)}

@@ -4,7 +4,6 @@ package web
 import (
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
@@ -34,10 +33,7 @@ type Options struct {
 // stream lasts until its request's context ends, so a server should cancel its
 // BaseContext when it shuts down.
 func New(o Options) http.Handler {
-	h := &handlers.Handlers{
-		Gateway: o.Gateway, Auth: o.Auth, Cookie: newCookie(o),
-		PublicURL: strings.TrimRight(o.PublicURL, "/"), Logger: o.Logger,
-	}
+	h := &handlers.Handlers{Gateway: o.Gateway, Auth: o.Auth, Cookie: newCookie(o), Logger: o.Logger}
 	r := chi.NewRouter()
 	r.Use(newOrigins(o).guard)
 	r.Handle("/mcp", o.MCP)
@@ -53,6 +49,10 @@ func New(o Options) http.Handler {
 	users := browser.With(requireSignIn(h))
 	users.NotFound(h.Refuse(fault.New(fault.NotFound, "There is no page at this address.")))
 	accountRoutes(users, h)
+	connectRoutes(users, h)
+
+	admins := users.With(requireAdmin(h))
+	serverRoutes(admins, h)
 	return r
 }
 

@@ -10,20 +10,27 @@ customElements.define('ui-toast', class extends HTMLElement {
   }
 });
 
+let leaving = false;
+
 const effects = {
   go(url, message) {
+    leaving = true;
     if (message) sessionStorage.setItem('toast', message);
     streamControl?.abort();
     location.assign(url);
   },
-  reload() {
+  // An action of this tab may be what ended the page, and then it says where to go.
+  async reload() {
     streamControl?.abort();
-    location.reload();
+    await Promise.allSettled([lastPost]);
+    if (!leaving) location.reload();
   },
   open: (id) => byId(id).showModal(),
   reveal: (id) => byId(id).scrollIntoView({ block: 'nearest' }),
   invalid: showFieldError,
 };
+
+addEventListener('pageshow', () => (leaving = false));
 
 customElements.define('ui-effect', class extends HTMLElement {
   connectedCallback() {

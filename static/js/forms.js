@@ -1,4 +1,4 @@
-let submittedForm;
+let submittedForm, lastPost;
 
 // Posts a form to the address of the button that was pressed, once at a time.
 ui.submit = async ({ target: form, submitter: button }, post) => {
@@ -10,7 +10,7 @@ ui.submit = async ({ target: form, submitter: button }, post) => {
   for (const input of form.querySelectorAll('[aria-invalid]')) input.ariaInvalid = null;
   button?.setAttribute('aria-busy', 'true');
   try {
-    await post(url);
+    await (lastPost = post(url));
   } catch {
     toast('bad', 'The console did not answer, so the outcome is unknown. Check before you try again.');
   } finally {

@@ -1,0 +1,50 @@
+package handlers
+
+import (
+	"strconv"
+
+	"github.com/a-h/templ"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/gateway"
+	"mcpconsole/views"
+)
+
+const exampleServer = "npx -y @modelcontextprotocol/server-everything"
+
+// ServerAdd draws the form for a new server.
+func (h *Handlers) ServerAdd(x *Exchange) error {
+	return h.show(x, func() (views.Page, error) {
+		if x.query("example") == "" {
+			return views.ServerAdd("", views.ServerForm{}), nil
+		}
+		drafts, err := config.ParsePaste(exampleServer)
+		if err != nil {
+			return views.Page{}, err
+		}
+		return views.ServerAdd(exampleServer, views.ServerForm{Name: drafts[0].Name, Entry: drafts[0].Entry}), nil
+	})
+}
+
+// ServerPaste fills in the form from pasted text.
+func (h *Handlers) ServerPaste(x *Exchange) error {
+	drafts, err := config.ParsePaste(x.field("text"))
+	if err != nil {
+		return fault.Field("text", "%s", fault.From(err).Message)
+	}
+	picked, _ := strconv.Atoi(x.query("pick"))
+	picked = max(0, min(picked, len(drafts)-1))
+	form := views.ServerForm{Name: drafts[picked].Name, Entry: drafts[picked].Entry}
+	return x.patch(templ.Join(
+		views.PasteChoices(drafts, picked), views.ServerFields(form), views.ReviewPanel(review(form.Entry)),
+		views.ProbeProgress(views.Probe{}), views.ProbeOutcome(form, views.Probe{}),
+	))
+}
+
+// ServerEdit draws the form for a saved server.
+func (h *Handlers) ServerEdit(x *Exchange) error {
+	return h.showServer(x, func(s gateway.ServerDetail) (views.Page, error) {
+		return views.ServerEdit(s, review(s.Entry)), nil
+	})
+}

@@ -1,0 +1,22 @@
+package handlers
+
+import (
+	"mcpconsole/internal/gateway"
+	"mcpconsole/views"
+)
+
+// ServerList draws Settings → MCP.
+func (h *Handlers) ServerList(x *Exchange) error {
+	return h.show(x, func() (views.Page, error) {
+		all, err := h.Gateway.Overview(x.user)
+		rows, paging := views.Paginate(all.Servers, x.r.URL.Query(), func(s gateway.ServerInfo) string {
+			return s.Name + " " + s.Target + " " + string(s.State) + " " + string(s.Transport)
+		})
+		return views.ServerList(all, rows, paging), err
+	}, h.Gateway.Watch)
+}
+
+// MasterSwitch turns every server on or off.
+func (h *Handlers) MasterSwitch(x *Exchange) error {
+	return h.Gateway.SetEnabled(x.ctx, x.user, x.switchedOn())
+}
