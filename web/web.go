@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/go-chi/chi/v5/middleware"
 
 	"mcpconsole/handlers"
 	"mcpconsole/internal/auth"
@@ -37,13 +36,12 @@ func New(o Options) http.Handler {
 	r := chi.NewRouter()
 	r.Use(newOrigins(o).guard)
 	r.Handle("/mcp", o.MCP)
-	r.Route("/api/v1", func(r chi.Router) {
-		r.Use(secureHeaders, requireBearer(o))
+	r.With(secureHeaders, requireBearer(o)).Route("/api/v1", func(r chi.Router) {
 		r.NotFound(refuseJSON(http.StatusNotFound, fault.New(fault.NotFound, "There is no such API route.")))
 		apiRoutes(r, o)
 	})
 
-	browser := r.With(secureHeaders, http.NewCrossOriginProtection().Handler, middleware.Compress(5, "text/html"))
+	browser := r.With(secureHeaders, http.NewCrossOriginProtection().Handler, compressPages)
 	openRoutes(browser, h)
 
 	users := browser.With(requireSignIn(h))
