@@ -45,7 +45,7 @@ func New(o Options) http.Handler {
 	openRoutes(browser, h)
 
 	users := browser.With(requireSignIn(h))
-	users.NotFound(h.Refuse(fault.New(fault.NotFound, "There is no page at this address.")))
+	r.NotFound(users.Middlewares().Handler(h.Refuse(fault.New(fault.NotFound, "There is no page at this address."))).ServeHTTP)
 	accountRoutes(users, h)
 	connectRoutes(users, h)
 
