@@ -1,5 +1,32 @@
 package web
 
-import "github.com/go-chi/chi/v5"
+import (
+	"github.com/go-chi/chi/v5"
 
-func apiRoutes(r chi.Router, o Options) {}
+	"mcpconsole/handlers/api"
+)
+
+// apiRoutes are open to any user's token. The gateway checks the role.
+func apiRoutes(r chi.Router, o Options) {
+	a := &api.API{Gateway: o.Gateway, Logger: o.Logger}
+	r.Get("/servers", api.Serve(a, (*api.API).ServerList))
+	r.Post("/servers", api.Serve(a, (*api.API).ServerSave))
+	r.Get("/servers/{name}", api.Serve(a, (*api.API).ServerShow))
+	r.Delete("/servers/{name}", api.Serve(a, (*api.API).ServerRemove))
+	r.Get("/servers/{name}/log", api.Serve(a, (*api.API).ServerLog))
+	r.Post("/servers/{name}/probe", api.Serve(a, (*api.API).ServerProbe))
+	r.Post("/servers/{name}/reconnect", api.Serve(a, (*api.API).ServerReconnect))
+	r.Post("/probe", api.Serve(a, (*api.API).DraftProbe))
+
+	r.Get("/revisions", api.Serve(a, (*api.API).RevisionList))
+	r.Get("/revisions/{id}", api.Serve(a, (*api.API).RevisionShow))
+	r.Post("/revisions/{id}/restore", api.Serve(a, (*api.API).RevisionRestore))
+	r.Get("/secrets", api.Serve(a, (*api.API).SecretList))
+	r.Put("/secrets/{name}", api.Serve(a, (*api.API).SecretSet))
+
+	r.Get("/sessions", api.Serve(a, (*api.API).SessionList))
+	r.Post("/sessions", api.Serve(a, (*api.API).SessionCreate))
+	r.Delete("/sessions/{session}", api.Serve(a, (*api.API).SessionRevoke))
+	r.Post("/login-links", api.Serve(a, (*api.API).LinkCreate))
+	r.Get("/calls", api.Serve(a, (*api.API).CallList))
+}

@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"net/http"
 )
 
 // Code classifies an error. Callers branch on it, never on the message.
@@ -59,4 +60,18 @@ func From(err error) *Error {
 // Is reports whether err carries the code.
 func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
+}
+
+// HTTPStatus is the status that answers an error of this kind.
+func (c Code) HTTPStatus() int {
+	if status, known := statuses[c]; known {
+		return status
+	}
+	return http.StatusInternalServerError
+}
+
+var statuses = map[Code]int{
+	Invalid: http.StatusBadRequest, NotFound: http.StatusNotFound, Conflict: http.StatusConflict,
+	Unauthorized: http.StatusUnauthorized, Forbidden: http.StatusForbidden, Limit: http.StatusTooManyRequests,
+	Unavailable: http.StatusServiceUnavailable,
 }

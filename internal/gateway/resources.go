@@ -142,4 +142,3 @@ func (t *linkTable) server(uri string) string {
 	defer t.mu.Unlock()
 	return t.servers[uri]
 }
-

@@ -140,20 +140,17 @@ func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
 	return g.viewOf(s)
 }
 
-// List answers one of the four list methods, in one page. It reports false for any other.
-func (g *Gateway) List(ctx context.Context, s *Session, method string, modern bool) (wire.Member, bool) {
+// List answers one of the four list methods, in one page.
+func (g *Gateway) List(ctx context.Context, s *Session, method string, modern bool) wire.Member {
 	v := g.settledView(ctx, s)
-	list, ok := map[string]struct {
+	list := map[string]struct {
 		member string
 		table  *table
 	}{
 		wire.ListTools: {"tools", &v.tools}, wire.ListPrompts: {"prompts", &v.prompts},
 		wire.ListResources: {"resources", &v.resources}, wire.ListTemplates: {"resourceTemplates", &v.templates},
 	}[method]
-	if !ok {
-		return wire.Member{}, false
-	}
-	return wire.Member{Name: list.member, Value: v.list(list.table, nil, modern)}, true
+	return wire.Member{Name: list.member, Value: v.list(list.table, nil, modern)}
 }
 
 // Stamps tells a stream whether the session's lists have changed.

@@ -32,15 +32,7 @@ func (l *httpLink) request(ctx context.Context, method, version string, body []b
 func (l *httpLink) post(ctx context.Context, m *outgoing) (*http.Response, error) {
 	request := l.request(ctx, http.MethodPost, m.version, m.data)
 	if m.version >= wire.Modern && m.method != "" {
-		request.Header[wire.MethodHeader] = []string{m.method}
-		if subject, ok := wire.Subject(m.method, m.params); ok {
-			request.Header[wire.NameHeader] = []string{wire.EncodeHeader(subject)}
-		}
-		for _, param := range m.mirror {
-			if value, ok := param.Value(m.params.Get("arguments")); ok {
-				request.Header.Set(param.Header, wire.EncodeHeader(value))
-			}
-		}
+		wire.SetModernHeaders(request.Header, m.method, m.params, m.mirror)
 	}
 	return l.http.do(request)
 }

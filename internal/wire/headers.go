@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,4 +118,17 @@ func ParamHeaders(schema Raw) ([]ParamHeader, error) {
 		return nil, err
 	}
 	return found, nil
+}
+
+// SetModernHeaders repeats in headers what a modern request says in its body.
+func SetModernHeaders(header http.Header, method string, params Object, mirror []ParamHeader) {
+	header[MethodHeader] = []string{EncodeHeader(method)}
+	if subject, named := Subject(method, params); named {
+		header[NameHeader] = []string{EncodeHeader(subject)}
+	}
+	for _, param := range mirror {
+		if value, due := param.Value(params.Get("arguments")); due {
+			header.Set(param.Header, EncodeHeader(value))
+		}
+	}
 }

@@ -1,0 +1,146 @@
+// Package bridge carries a stdio MCP client's messages to the console's /mcp
+// and back. It outlasts a restart of the console, and never repeats a request
+// that may have arrived.
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpconsole/internal/wire"
+)
+
+const (
+	// maxMessage is only a backstop: the console applies the limit that its admin set.
+	maxMessage = 1 << 30
+	// patience is how long a request waits for a console that is away.
+	patience = 20 * time.Second
+	// parting is how long requests in flight get after the client closes stdin.
+	parting = 5 * time.Second
+)
+
+// Options say where the two ends are.
+type Options struct {
+	In    io.Reader
+	Out   io.Writer
+	Token string
+	// Locate returns the console's base URL, or "" if it is not running.
+	Locate func() string
+}
+
+type bridge struct {
+	console *console
+	// requests counts those in flight, and streams what lasts as long as the client.
+	requests, streams sync.WaitGroup
+
+	writing sync.Mutex
+	out     io.Writer
+
+	mu      sync.Mutex
+	cancels map[string]context.CancelFunc
+	// standing holds the requests whose effect a restarted console has forgotten.
+	standing map[string]wire.Message
+}
+
+// Run bridges until the input or ctx ends.
+func Run(ctx context.Context, options Options) error {
+	b := &bridge{
+		console: newConsole(options), out: options.Out,
+		cancels: map[string]context.CancelFunc{}, standing: map[string]wire.Message{},
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ended := make(chan error, 1)
+	go func() { ended <- b.read(ctx, options.In) }()
+	select {
+	case <-ctx.Done():
+		return nil // a read of stdin cannot be interrupted
+	case err := <-ended:
+		defer time.AfterFunc(parting, cancel).Stop()
+		b.requests.Wait()
+		cancel()
+		b.streams.Wait()
+		b.console.goodbye()
+		return err
+	}
+}
+
+func (b *bridge) read(ctx context.Context, in io.Reader) error {
+	for lines := wire.NewReader(in, 64<<10, maxMessage); ; {
+		line, err := lines.Line()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if len(bytes.TrimSpace(line)) > 0 {
+			b.take(ctx, line)
+		}
+	}
+}
+
+// take passes on one line. What cannot be parsed goes too: the console says what is wrong with it.
+func (b *bridge) take(ctx context.Context, line []byte) {
+	m, _ := wire.Parse(line)
+	switch {
+	case m.Method == wire.Cancelled:
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if cancel := b.cancels[string(m.Params.Get("requestId"))]; cancel != nil {
+			cancel() // the console takes a closed request as a cancelled one, in either era
+		}
+	case m.Method == wire.Initialize:
+		// Whatever follows needs the session id that this brings.
+		if b.forward(ctx, m, line) {
+			b.streams.Go(func() { b.holdStream(ctx) })
+		}
+	case m.Method == wire.Listen:
+		ctx, done := b.cancellable(ctx, m.ID)
+		b.streams.Go(func() { defer done(); b.holdListen(ctx, m, line) })
+	default:
+		ctx, done := b.cancellable(ctx, m.ID)
+		b.requests.Go(func() { defer done(); b.forward(ctx, m, line) })
+	}
+}
+
+func (b *bridge) cancellable(ctx context.Context, id wire.Raw) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.cancels[string(id)] = cancel
+	return ctx, func() {
+		cancel()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.cancels, string(id))
+	}
+}
+
+// forward sends a message, and sees that a request gets exactly one reply. It
+// reports whether that was a result.
+func (b *bridge) forward(ctx context.Context, m wire.Message, line []byte) bool {
+	reply, err := b.console.exchange(ctx, m, line, b.write)
+	if err != nil {
+		reply = wire.Fail(jsonrpc.CodeInternalError, "%v", err)
+	}
+	if ctx.Err() != nil || reply.Result == nil && reply.Error == nil || m.ID == nil && m.Method != "" || m.IsReply() {
+		return false
+	}
+	if reply.Error == nil {
+		b.remember(m)
+	}
+	b.write(wire.Response(m.ID, reply))
+	return reply.Error == nil
+}
+
+func (b *bridge) write(message []byte) {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	_, _ = b.out.Write(append(wire.Flatten(message), '\n')) // a client that has gone closes stdin too
+}

@@ -1,0 +1,157 @@
+// Package cli is the console's commands. All but serve and connect are clients
+// of /api/v1, so each has one implementation whether or not a console runs.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mcpconsole/handlers/api"
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/home"
+	"mcpconsole/internal/plain"
+	"mcpconsole/internal/version"
+)
+
+// DefaultListen is the address of a console started with no flags.
+const DefaultListen = "127.0.0.1:5199"
+
+// ServeOptions are the flags of serve.
+type ServeOptions struct {
+	Listen    string
+	PublicURL string
+	NoBrowser bool
+}
+
+// Program is what the commands need from the process around them.
+type Program struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Serve runs a console until ctx ends.
+	Serve func(ctx context.Context, h home.Home, options ServeOptions) error
+	// Embed opens a console inside this process, for one command. The caller holds the folder's lock.
+	Embed func(ctx context.Context, h home.Home) (handler http.Handler, shut func(), err error)
+}
+
+// app is one run of a command.
+type app struct {
+	Program
+	json   bool
+	client *client
+}
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("failed")
+
+// Run runs a command line, and returns the exit code: 1 if the command failed, 2 if it was misused.
+func Run(ctx context.Context, program Program, args []string) int {
+	a := &app{Program: program}
+	defer a.disconnect()
+	root := a.rootCommand()
+	root.SetArgs(args)
+	ran := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { ran = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	known, ok := errors.AsType[*fault.Error](err)
+	switch {
+	case !ran:
+		known = fault.New(fault.Invalid, "%v\nRun `%s --help` for usage.", err, command.CommandPath())
+		a.json = slices.Contains(args, "--json")
+	case !ok:
+		known = fault.New(fault.Unavailable, "%v", err)
+	}
+	if errors.Is(err, errReported) {
+		return 1
+	} else if a.json {
+		_ = a.printJSON(api.Failure{Error: known})
+	}
+	fmt.Fprintln(a.Stderr, "console:", plain.Text(known.Message))
+	if !ran {
+		return 2
+	}
+	return 1
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := a.serveCommand()
+	root.Use, root.Short = "console", "Connect MCP servers once, and lend their tools to any agent"
+	root.Long = root.Short + ".\n\nWith no command, it starts the console, as `console serve` does."
+	root.Args, root.Version, root.SilenceErrors, root.SilenceUsage = nil, version.Number, true, true
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.AddCommand(
+		a.serveCommand(),
+		a.loginLinkCommand(),
+		a.mcpCommand(),
+		a.sessionCommand(),
+		a.connectCommand(),
+		a.callsCommand(),
+		a.configCommand(),
+		a.secretsCommand(),
+		a.versionCommand(),
+	)
+	return root
+}
+
+// group makes a command that only holds others, and refuses a name that is none of them.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	command.AddCommand(commands...)
+	return command
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var options ServeOptions
+	command := &cobra.Command{
+		Use: "serve", Short: "Start the console", Args: cobra.NoArgs,
+		Example: "  console serve --listen 127.0.0.1:5199 --no-browser",
+		RunE: func(c *cobra.Command, _ []string) error {
+			h, err := home.Find()
+			if err != nil {
+				return err
+			}
+			return a.Serve(c.Context(), h, options)
+		},
+	}
+	command.Flags().StringVar(&options.Listen, "listen", DefaultListen, "address to listen on")
+	command.Flags().StringVar(&options.PublicURL, "public-url", "", "URL by which browsers and clients reach the console, if not the listening address")
+	command.Flags().BoolVar(&options.NoBrowser, "no-browser", false, "do not open the first sign-in link in a browser")
+	return command
+}
+
+func (a *app) loginLinkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "login-link [USER]", Short: "Print a one-time link for choosing a password and signing in", Args: cobra.MaximumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			link, err := call[api.Link](c.Context(), a, http.MethodPost, "/login-links", api.LinkRequest{User: optional(args, 0)})
+			return a.report(link, err, func() { a.say("%s", link.URL) })
+		},
+	}
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.report(map[string]string{"version": version.Number}, nil, func() { a.say("%s %s", version.Name, version.Number) })
+		},
+	}
+}
+
+func optional(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"mcpconsole/handlers/api"
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/plain"
+)
+
+func (a *app) mcpAddCommand() *cobra.Command {
+	var flags entryFlags
+	var noProbe bool
+	draft := gateway.Draft{Again: true}
+	command := &cobra.Command{
+		Use: "add NAME [URL | -- COMMAND [ARG...]]", Short: "Probe a server, and save it if it answers", Args: cobra.MinimumNArgs(1),
+		Long: "Probe a server, and save it if it answers.\n\nHeader and env values go to the encrypted store, and the document gets a reference.\n" +
+			"Adding a name again replaces how it connects, and keeps its restrictions and whether it is enabled.",
+		Example: `  console mcp add everything -- npx -y @modelcontextprotocol/server-everything
+  console mcp add files --command npx --arg -y --arg @modelcontextprotocol/server-filesystem --arg /srv/docs
+  console mcp add docs --url https://mcp.example.com/mcp --header 'X-API-Key=${DOCS_KEY}' --include 'search,read_*'`,
+		RunE: func(c *cobra.Command, args []string) (err error) {
+			if draft.Entry, err = flags.build(c, args[1:]); err != nil {
+				return err
+			}
+			draft.Name = args[0]
+			outcome := "It was not probed."
+			if !noProbe && draft.Entry.IsEnabled() {
+				if outcome, err = a.probeDraft(c, draft); err != nil {
+					return err
+				}
+			}
+			done, err := call[api.Done](c.Context(), a, http.MethodPost, "/servers", draft)
+			return a.confirm(done, err, "Saved %s. %s", draft.Name, outcome)
+		},
+	}
+	flags.define(command)
+	command.Flags().BoolVar(&noProbe, "no-probe", false, "save without connecting first")
+	command.Flags().StringArrayVar(&draft.Plain, "plain", nil, "keep a value out of the secret store: env.KEY or headers.Name")
+	return command
+}
+
+// probeDraft returns what to tell the user, or the error that stops the save.
+func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft) (string, error) {
+	if draft.Entry.Auth == config.AuthOAuth {
+		return signInNext(draft.Name), nil
+	}
+	result, err := a.probe(c.Context(), draft.Name, "/probe", draft)
+	switch {
+	case err != nil:
+		return "", err
+	case result.OK:
+		return "It offers " + plain.Count(len(exposedTools(result)), "tool") + ".", nil
+	case result.Action == gateway.ActionSignIn:
+		return signInNext(draft.Name), nil
+	}
+	return "", fault.New(fault.Unavailable, "%s is %s\nNothing was saved. --no-probe saves it anyway.", draft.Name, explain(result.Status))
+}
+
+func signInNext(name string) string {
+	return "It needs a sign-in: run `" + config.JoinCommand([]string{"console", "mcp", "login", name}) + "`."
+}

@@ -1,0 +1,134 @@
+package endpoint
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/wire"
+)
+
+// maxSubscriptions bounds the resources that one client or one stream follows.
+const maxSubscriptions = 1000
+
+var errTooManySubscriptions = wire.Fail(jsonrpc.CodeInvalidParams, "A client may follow at most %d resources", maxSubscriptions)
+
+// client is what a legacy client has set up since it initialized. A call needs
+// none of it to have been kept: it is made again from the Mcp-Session-Id.
+type client struct {
+	session *gateway.Session
+	hello   atomic.Pointer[hello]
+	level   atomic.Pointer[string]
+	feed    feed
+	// aside is notify, bound once.
+	aside func(method string, params wire.Object)
+	// life ends when the client says goodbye or is forgotten.
+	life   context.Context
+	end    context.CancelFunc
+	usedAt atomic.Int64
+	// streams counts its open GET streams, and sse is the only one on the old SSE transport.
+	streams atomic.Int32
+	sse     *outlet
+
+	mu            sync.Mutex
+	calls         map[string]*context.CancelFunc
+	questions     map[string]chan wire.Reply
+	subscriptions map[string]context.CancelFunc
+}
+
+func newClient(life context.Context, session *gateway.Session, greeting *hello) *client {
+	c := &client{
+		session: session, feed: newFeed(), calls: map[string]*context.CancelFunc{},
+		questions: map[string]chan wire.Reply{}, subscriptions: map[string]context.CancelFunc{},
+	}
+	c.life, c.end = context.WithCancel(life)
+	c.aside = c.notify
+	c.hello.Store(greeting)
+	c.level.Store(new(""))
+	c.touch()
+	return c
+}
+
+func (c *client) touch() { c.usedAt.Store(time.Now().UnixNano()) }
+
+func (c *client) notify(method string, params wire.Object) {
+	if wanted(*c.level.Load(), method, params) {
+		c.feed.post(method, params)
+	}
+}
+
+// track lets notifications/cancelled find a call, until the returned function is called.
+func (c *client) track(id wire.Raw, cancel *context.CancelFunc) func() {
+	key := string(id)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.calls[key] = cancel
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.calls[key] == cancel {
+			delete(c.calls, key)
+		}
+	}
+}
+
+func (c *client) cancel(id wire.Raw) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.calls[string(id)]; cancel != nil {
+		(*cancel)()
+	}
+}
+
+func (c *client) expect(id wire.Raw) (answer <-chan wire.Reply, forget func()) {
+	reply := make(chan wire.Reply, 1)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.questions[string(id)] = reply
+	return reply, func() { c.answered(id, errNoAnswer) }
+}
+
+func (c *client) answered(id wire.Raw, reply wire.Reply) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if waiting := c.questions[string(id)]; waiting != nil {
+		delete(c.questions, string(id))
+		waiting <- reply
+	}
+}
+
+func (c *client) subscribe(ctx context.Context, g *gateway.Gateway, uri string) wire.Reply {
+	life, end := context.WithCancel(c.life)
+	reply := g.Subscribe(ctx, life, c.session, uri, func(params wire.Object) { c.feed.post(wire.ResourceUpdated, params) })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case reply.Error != nil || c.subscriptions[uri] != nil:
+		end()
+	case len(c.subscriptions) >= maxSubscriptions:
+		end()
+		return errTooManySubscriptions
+	default:
+		c.subscriptions[uri] = end
+	}
+	return reply
+}
+
+func (c *client) unsubscribe(uri string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if end := c.subscriptions[uri]; end != nil {
+		delete(c.subscriptions, uri)
+		end()
+	}
+}
+
+func (c *client) idle() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.streams.Load() == 0 && len(c.calls) == 0
+}

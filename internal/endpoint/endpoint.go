@@ -1,0 +1,152 @@
+// Package endpoint serves /mcp to clients of every MCP revision. It reads only
+// the envelope of a request, and leaves every decision to the gateway.
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/wire"
+)
+
+// Handler is safe for concurrent use.
+type Handler struct {
+	gateway *gateway.Gateway
+	clients clientTable
+	parked  sync.Map
+	// busy counts the requests being answered, streams aside.
+	busy atomic.Int64
+
+	// open ends when the console begins to stop, and life when it has drained.
+	open, life    context.Context
+	drain, finish context.CancelFunc
+	workers       sync.WaitGroup
+}
+
+// New returns the handler for /mcp. Close it before the gateway.
+func New(g *gateway.Gateway) *Handler {
+	h := &Handler{gateway: g}
+	h.life, h.finish = context.WithCancel(context.Background())
+	h.open, h.drain = context.WithCancel(h.life)
+	h.workers.Go(func() { h.clients.expire(h.life) })
+	return h
+}
+
+// Close ends the streams, and gives calls in flight until ctx ends to finish.
+func (h *Handler) Close(ctx context.Context) {
+	h.drain()
+	for h.busy.Load() > 0 && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	h.finish()
+	h.workers.Wait()
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	var session *gateway.Session
+	if strings.EqualFold(scheme, "Bearer") {
+		session = h.gateway.Authenticate(strings.TrimSpace(token))
+	}
+	out := newOutlet(w, r)
+	switch {
+	case session == nil:
+		w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-console"`)
+		out.refuse(http.StatusUnauthorized, "Send a session token as a bearer token. Make one under Connect a client, or with `console session create NAME`.")
+	case r.Method == http.MethodPost:
+		h.post(out, r, session)
+	case r.Method != http.MethodGet && r.Method != http.MethodDelete || r.Header.Get(wire.VersionHeader) >= wire.Modern:
+		w.Header().Set("Allow", "POST")
+		out.refuse(http.StatusMethodNotAllowed, "Send MCP messages by POST.")
+	case r.Method == http.MethodGet && r.Header.Get(wire.SessionHeader) == "":
+		h.serveSSE(out, r, session)
+	default:
+		h.serveSession(out, r, session)
+	}
+}
+
+func (h *Handler) post(out *outlet, r *http.Request, session *gateway.Session) {
+	if contentType := r.Header.Get("Content-Type"); contentType != jsonType {
+		if kind, _, _ := mime.ParseMediaType(contentType); kind != jsonType {
+			out.refuse(http.StatusUnsupportedMediaType, "The Content-Type must be application/json.")
+			return
+		}
+	}
+	body, err := wire.ReadAll(r.Body, r.ContentLength, h.gateway.Limits().MessageBytes)
+	if _, tooLong := errors.AsType[*wire.TooLongError](err); tooLong {
+		out.refuse(http.StatusRequestEntityTooLarge, "Nothing was sent on: "+err.Error())
+		return
+	} else if err != nil {
+		out.refuse(http.StatusBadRequest, "The request could not be read.")
+		return
+	}
+	in := inbound{handler: h, session: session, header: r.Header, out: out, clientID: r.Header.Get(wire.SessionHeader)}
+	if r.URL.RawQuery != "" && r.URL.Query().Has(streamParam) {
+		h.postSSE(in, r.URL.Query().Get(streamParam), body)
+		return
+	}
+	in.serve(r.Context(), body)
+	out.end()
+}
+
+// inbound is one POST, with where its answers go.
+type inbound struct {
+	handler *Handler
+	session *gateway.Session
+	header  http.Header
+	out     *outlet
+	// clientID is the Mcp-Session-Id, and client is set beforehand on the old SSE transport.
+	clientID string
+	client   *client
+}
+
+// maxBatch bounds the messages of one POST.
+const maxBatch = 100
+
+func (in inbound) serve(ctx context.Context, body []byte) {
+	if wire.Raw(body).Kind() != '[' {
+		in.serveMessage(ctx, body)
+		return
+	}
+	// Batches left the protocol with the revision that brought the version header.
+	batch := wire.Elements(body)
+	if len(batch) == 0 || len(batch) > maxBatch || in.header.Get(wire.VersionHeader) > "2025-03-26" {
+		in.out.refuse(http.StatusBadRequest, "A batch needs MCP 2025-03-26 or older, and from 1 to 100 valid messages.")
+		return
+	}
+	in.out.collect()
+	var messages sync.WaitGroup
+	for _, message := range batch {
+		messages.Go(func() { in.serveMessage(ctx, message) })
+	}
+	messages.Wait()
+}
+
+func (in inbound) serveMessage(ctx context.Context, data []byte) {
+	m, err := wire.ParseStrict(data)
+	switch {
+	case errors.Is(err, wire.ErrEnvelope):
+		in.out.reply(m.ID, wire.Fail(jsonrpc.CodeInvalidRequest, "Invalid request: %v", err), http.StatusBadRequest)
+		return
+	case err != nil:
+		in.out.reply(nil, wire.Fail(jsonrpc.CodeParseError, "Parse error: %v", err), http.StatusBadRequest)
+		return
+	}
+	r := &request{inbound: in, Message: m, meta: m.Params.Open("_meta")}
+	if refusal, status := r.admit(); refusal.Error != nil {
+		in.out.reply(m.ID, refusal, status)
+	} else if m.ID == nil || m.IsReply() {
+		r.hear()
+	} else {
+		r.answer(ctx)
+	}
+}

@@ -1,0 +1,62 @@
+package endpoint
+
+import (
+	"context"
+	"crypto/rand"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/wire"
+)
+
+func (r *request) relayLegacy(ctx context.Context, relayed gateway.Request) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer r.client.track(r.ID, &cancel)()
+	caller, hello := relayed.Caller, r.client.hello.Load()
+	caller.Info, caller.Capabilities, caller.LogLevel = hello.Info, hello.Capabilities, *r.client.level.Load()
+	caller.Peer, caller.Aside = legacyPeer{r}, r.client.aside
+	if reply := r.handler.gateway.Relay(ctx, r.session, relayed); ctx.Err() == nil {
+		r.send(reply)
+	} else {
+		r.out.keepAlive() // a cancelled request gets no response, which only a stream can express
+	}
+}
+
+// legacyPeer reaches a legacy client on the response to its request.
+type legacyPeer struct{ *request }
+
+func (p legacyPeer) Notify(method string, params wire.Object) {
+	if wanted(*p.client.level.Load(), method, params) {
+		p.out.emit(wire.Request(nil, method, params))
+	}
+}
+
+func (p legacyPeer) Ask(ctx context.Context, requests wire.Object) wire.Reply {
+	responses := wire.Object{}
+	for _, request := range requests {
+		reply := p.askOne(ctx, wire.Open(request.Value))
+		if reply.Error != nil {
+			return reply
+		}
+		responses = append(responses, wire.Member{Name: request.Name, Value: reply.Result})
+	}
+	return wire.Result(responses)
+}
+
+func (p legacyPeer) askOne(ctx context.Context, request wire.Object) wire.Reply {
+	id := wire.Quote("console-" + rand.Text())
+	answer, forget := p.client.expect(id)
+	defer forget()
+	if !p.out.emit(wire.Request(id, request.Text("method"), request.Open("params"))) {
+		return wire.Fail(jsonrpc.CodeInternalError, "The client takes no event stream, so it cannot be asked")
+	}
+	select {
+	case reply := <-answer:
+		return reply
+	case <-ctx.Done():
+		p.out.emit(wire.Request(nil, wire.Cancelled, wire.Object{{Name: "requestId", Value: id}}))
+		return errNoAnswer
+	}
+}

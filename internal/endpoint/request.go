@@ -1,0 +1,227 @@
+package endpoint
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/wire"
+)
+
+// request is one message from a client.
+type request struct {
+	inbound
+	wire.Message
+	meta   wire.Object
+	modern bool
+}
+
+var revisions = mcp.SupportedProtocolVersions()
+
+// admit checks the envelope, and works out the client's era.
+func (r *request) admit() (refusal wire.Reply, status int) {
+	invalid := func(code int, format string, args ...any) (wire.Reply, int) {
+		return wire.Fail(code, format, args...), http.StatusBadRequest
+	}
+	announced, claimed := r.header.Get(wire.VersionHeader), r.meta.Text(mcp.MetaKeyProtocolVersion)
+	r.modern = announced >= wire.Modern || claimed >= wire.Modern
+	isRequest := r.ID != nil && !r.IsReply()
+	switch {
+	case r.Params.Ambiguous() || r.meta.Ambiguous():
+		return invalid(jsonrpc.CodeInvalidParams, "params has too many members, or some that differ only by case")
+	case r.meta == nil && !wire.IsNull(r.Params.Get("_meta")):
+		return invalid(jsonrpc.CodeInvalidParams, "_meta must be an object")
+	case r.modern && isRequest && claimed != "" && claimed != announced:
+		return invalid(mcp.CodeHeaderMismatch, "The %s header does not match the protocol version in _meta", wire.VersionHeader)
+	// A client may announce a later revision than it gets: initialize negotiates in its body.
+	case announced != "" && !slices.Contains(revisions, announced) && (claimed != "" || r.Method != wire.Initialize):
+		refusal, status = invalid(mcp.CodeUnsupportedProtocolVersion, "Unsupported protocol version")
+		return refusal.WithData(map[string]any{"supported": revisions, "requested": announced}), status
+	case r.Method == wire.Initialize && claimed == "":
+		r.modern = false
+		return wire.Reply{}, 0
+	case r.modern && isRequest:
+		return r.admitModern()
+	case !r.modern && r.client == nil:
+		if r.client = r.handler.clients.find(r.handler.life, r.session, r.clientID); r.client == nil {
+			return errNoSession, http.StatusNotFound
+		}
+	}
+	return wire.Reply{}, 0
+}
+
+var errNoSession = wire.Fail(jsonrpc.CodeInvalidRequest, "That Mcp-Session-Id has ended or is not the console's. Initialize again.")
+
+func (r *request) admitModern() (wire.Reply, int) {
+	if r.meta.Text(mcp.MetaKeyProtocolVersion) == "" || r.meta.Get(mcp.MetaKeyClientCapabilities).Kind() != '{' {
+		return wire.Fail(jsonrpc.CodeInvalidParams, "_meta must have %s and %s", mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientCapabilities), http.StatusBadRequest
+	}
+	if header := r.mismatchedHeader(); header != "" {
+		return wire.Fail(mcp.CodeHeaderMismatch, "The %s header is missing, or does not match the body", header), http.StatusBadRequest
+	}
+	return wire.Reply{}, 0
+}
+
+func (r *request) mismatchedHeader() string {
+	subject, named := wire.Subject(r.Method, r.Params)
+	switch {
+	case !wire.HeaderSays(r.header[wire.MethodHeader], r.Method):
+		return wire.MethodHeader
+	case named && !wire.HeaderSays(r.header[wire.NameHeader], subject):
+		return wire.NameHeader
+	case r.Method != wire.CallTool:
+		return ""
+	}
+	for _, param := range r.handler.gateway.Mirror(r.session, subject) {
+		sent := r.header.Values(param.Header)
+		if value, due := param.Value(r.Params.Get("arguments")); due && !wire.HeaderSays(sent, value) || !due && len(sent) > 0 {
+			return param.Header
+		}
+	}
+	return ""
+}
+
+// hear takes a notification, or a legacy client's answer to a server's question.
+func (r *request) hear() {
+	switch {
+	case r.client == nil:
+	case r.IsReply():
+		r.client.answered(r.ID, r.Reply)
+	case r.Method == wire.Cancelled:
+		r.client.cancel(r.Params.Get("requestId"))
+	}
+}
+
+// answer serves a request. Each method is served in one place.
+func (r *request) answer(ctx context.Context) {
+	if r.modern && r.Method == wire.Listen {
+		r.listen(ctx)
+		return
+	}
+	r.handler.busy.Add(1)
+	defer r.handler.busy.Add(-1)
+	switch r.Method {
+	case wire.CallTool, wire.GetPrompt, wire.ReadResource, wire.Complete:
+		r.relay(ctx)
+	case wire.ListTools, wire.ListPrompts, wire.ListResources, wire.ListTemplates:
+		r.list(ctx)
+	case wire.Initialize, wire.Discover:
+		if r.modern == (r.Method == wire.Discover) {
+			r.greet(ctx)
+			return
+		}
+		fallthrough
+	default:
+		r.send(r.answerLegacy(ctx))
+	}
+}
+
+// answerLegacy serves the methods that the modern revision dropped.
+func (r *request) answerLegacy(ctx context.Context) wire.Reply {
+	done := wire.Result(wire.Object{})
+	switch {
+	case r.modern:
+	case r.Method == wire.Ping:
+		return done
+	case r.Method == wire.SetLevel && wire.Severity(r.Params.Text("level")) == 0:
+		return wire.Fail(jsonrpc.CodeInvalidParams, "That is not a log level")
+	case r.Method == wire.SetLevel:
+		r.client.level.Store(new(r.Params.Text("level")))
+		return done
+	case r.Method == wire.Subscribe:
+		return r.client.subscribe(ctx, r.handler.gateway, r.Params.Text("uri"))
+	case r.Method == wire.Unsubscribe:
+		r.client.unsubscribe(r.Params.Text("uri"))
+		return done
+	}
+	return wire.Fail(jsonrpc.CodeMethodNotFound, "Method not found")
+}
+
+func (r *request) list(ctx context.Context) {
+	if cursor := r.Params.Get("cursor"); !wire.IsNull(cursor) && string(cursor) != `""` {
+		r.send(wire.Fail(jsonrpc.CodeInvalidParams, "Unknown cursor: the console's lists come in one page"))
+		return
+	}
+	if r.modern {
+		r.introduce(r.meta.Get(mcp.MetaKeyClientInfo))
+	}
+	r.send(wire.Result(wire.Object{r.handler.gateway.List(ctx, r.session, r.Method, r.modern)}))
+}
+
+func (r *request) introduce(info wire.Raw) {
+	client := wire.Open(info)
+	r.session.Introduce(client.Text("name") + " " + client.Text("version"))
+}
+
+func (r *request) relay(ctx context.Context) {
+	if refusal := r.checkParams(); refusal != "" {
+		r.send(wire.Fail(jsonrpc.CodeInvalidParams, "%s", refusal))
+		return
+	}
+	relayed := gateway.Request{Method: r.Method, Params: r.ownParams(), Caller: &gateway.Caller{Session: r.session.ID}}
+	if r.modern {
+		r.relayModern(ctx, relayed)
+	} else {
+		r.relayLegacy(ctx, relayed)
+	}
+}
+
+func (r *request) checkParams() string {
+	subject, named := wire.Subject(r.Method, r.Params)
+	switch arguments := r.Params.Get("arguments"); {
+	case named && subject == "":
+		return "params must name what is wanted, as a string"
+	case !wire.IsNull(arguments) && arguments.Kind() != '{':
+		return "arguments must be an object"
+	}
+	return ""
+}
+
+// ownParams leaves out what describes this hop, and the ask for a task, which is not relayed.
+func (r *request) ownParams() wire.Object {
+	params := r.Params
+	if params.Get("task") != nil {
+		params = params.Without("task")
+	}
+	if r.meta == nil {
+		return params
+	}
+	switch meta := r.meta.Without(wire.ProtocolMeta...); len(meta) {
+	case len(r.meta):
+		return params
+	case 0:
+		return params.Without("_meta")
+	default:
+		return params.With("_meta", meta.Raw())
+	}
+}
+
+// relayable leaves tasks out of a client's capabilities, so that no server starts one.
+func relayable(capabilities wire.Raw) wire.Raw {
+	if !bytes.Contains(capabilities, []byte(`tasks"`)) {
+		return capabilities
+	}
+	declared := wire.Open(capabilities).Without("tasks")
+	if extensions := declared.Open("extensions"); extensions != nil {
+		declared = declared.With("extensions", extensions.Without("io.modelcontextprotocol/tasks").Raw())
+	}
+	return declared.Raw()
+}
+
+// wanted applies a client's log level to a notification.
+func wanted(level, method string, params wire.Object) bool {
+	return method != wire.LogMessage || wire.Severity(params.Text("level")) >= wire.Severity(level)
+}
+
+func (r *request) send(reply wire.Reply) {
+	if r.modern {
+		r.sendModern(reply)
+	} else {
+		r.out.reply(r.ID, reply, http.StatusOK)
+	}
+}
