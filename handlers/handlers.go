@@ -57,11 +57,16 @@ func (h *Handlers) Serve(handle func(*Exchange) error) http.HandlerFunc {
 	}
 }
 
-func (h *Handlers) fail(x *Exchange, err error) {
-	problem := fault.From(err)
-	if problem.Code == fault.Internal {
+// logFault logs the errors whose cause the user is not told.
+func (h *Handlers) logFault(x *Exchange, err error) {
+	if fault.From(err).Code == fault.Internal && x.ctx.Err() == nil {
 		h.Logger.Error("request failed", "method", x.r.Method, "path", x.r.URL.Path, "error", err)
 	}
+}
+
+func (h *Handlers) fail(x *Exchange, err error) {
+	h.logFault(x, err)
+	problem := fault.From(err)
 	// If drawing the error fails too, the browser has gone and nobody is left to tell.
 	switch status, page := statuses[problem.Code], views.Failure(problem); {
 	case x.byDatastar() && problem.Field != "":

@@ -11,7 +11,7 @@ import "github.com/a-h/templ"
 func Posts() templ.Attributes {
 	return templ.Attributes{
 		"method":         "post",
-		"data-on-submit": "ui.submit(evt, url => @post(url, {contentType: 'form', openWhenHidden: true, retryMaxCount: 0}))",
+		"data-on-submit": "ui.submit(evt, (url, abort) => @post(url, {abort, contentType: 'form', openWhenHidden: true, retryMaxCount: 0}))",
 	}
 }
 

@@ -6,7 +6,7 @@ function toast(tone, text) {
 customElements.define('ui-toast', class extends HTMLElement {
   connectedCallback() {
     this.onclick = () => this.remove();
-    setTimeout(() => this.remove(), this.matches('.ok') ? 4000 : 12000);
+    setTimeout(() => this.remove(), this.matches('.bad, .warn') ? 12000 : 4000);
   }
 });
 
@@ -22,10 +22,15 @@ const effects = {
   // An action of this tab may be what ended the page, and then it says where to go.
   async reload() {
     streamControl?.abort();
-    await Promise.allSettled([lastPost]);
+    await Promise.allSettled([lastPost?.done]);
     if (!leaving) location.reload();
   },
-  open: (id) => byId(id).showModal(),
+  // Closing a dialog ends the request that fills it, which would otherwise draw over the next one.
+  open(id) {
+    const { control } = lastPost;
+    byId(id).onclose = () => control.abort();
+    byId(id).showModal();
+  },
   reveal: (id) => byId(id).scrollIntoView({ block: 'nearest' }),
   invalid: showFieldError,
 };

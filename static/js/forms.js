@@ -1,16 +1,17 @@
-let submittedForm, lastPost;
+let lastPost;
 
 // Posts a form to the address of the button that was pressed, once at a time.
 ui.submit = async ({ target: form, submitter: button }, post) => {
   if (button?.ariaBusy) return;
   const url = button?.getAttribute('formaction') ?? form.getAttribute('action');
   if (button?.dataset.confirm && !(await confirmed(button))) return;
-  submittedForm = form;
   for (const error of form.querySelectorAll('.field-error')) error.textContent = '';
   for (const input of form.querySelectorAll('[aria-invalid]')) input.ariaInvalid = null;
   button?.setAttribute('aria-busy', 'true');
   try {
-    await (lastPost = post(url));
+    const control = new AbortController();
+    lastPost = { form, control, done: post(url, control.signal) };
+    await lastPost.done;
   } catch {
     toast('bad', 'The console did not answer, so the outcome is unknown. Check before you try again.');
   } finally {
@@ -30,7 +31,7 @@ function confirmed(button) {
 
 // An error about "env.TOKEN" goes to the field of that name, or else to "env".
 function showFieldError(name, message) {
-  const fields = submittedForm?.elements;
+  const fields = lastPost?.form.elements;
   const input = fields?.namedItem(name) ?? fields?.namedItem(name.split(/[.[]/)[0]);
   const error = input?.closest?.('.field')?.querySelector('.field-error');
   if (!error) return toast('bad', message);

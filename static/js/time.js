@@ -22,4 +22,4 @@ function showTimes() {
 
 showTimes();
 setInterval(showTimes, 1000);
-document.addEventListener('datastar-sse', () => queueMicrotask(showTimes));
+onDatastar('datastar-patch-elements', showTimes);
