@@ -23,6 +23,10 @@ linters:
         - name: var-naming
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The newest revision deprecates logging, roots and sampling. The console still has to relay them.
+      - linters: [staticcheck]
+        text: SEP-2577
     paths: [e2e/node_modules]
 formatters:
   enable: [gofmt]

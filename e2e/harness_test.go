@@ -181,7 +181,7 @@ func newConsole(t testing.TB, document any, env ...string) *console {
 	t.Cleanup(func() {
 		if c.stop(); t.Failed() && c.log != nil {
 			text := c.log.String()
-			t.Logf("the console's log ends:\n%s", text[max(0, len(text)-4000):])
+			t.Logf("the console's log ends:\n%s", text[max(0, len(text)-2000):])
 		}
 	})
 	return c

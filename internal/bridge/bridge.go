@@ -88,19 +88,19 @@ func (b *bridge) read(ctx context.Context, in io.Reader) error {
 // take passes on one line. What cannot be parsed goes too: the console says what is wrong with it.
 func (b *bridge) take(ctx context.Context, line []byte) {
 	m, _ := wire.Parse(line)
-	switch {
-	case m.Method == wire.Cancelled:
+	switch m.Method {
+	case wire.Cancelled:
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if cancel := b.cancels[string(m.Params.Get("requestId"))]; cancel != nil {
 			cancel() // the console takes a closed request as a cancelled one, in either era
 		}
-	case m.Method == wire.Initialize:
+	case wire.Initialize:
 		// Whatever follows needs the session id that this brings.
 		if b.forward(ctx, m, line) {
 			b.streams.Go(func() { b.holdStream(ctx) })
 		}
-	case m.Method == wire.Listen:
+	case wire.Listen:
 		ctx, done := b.cancellable(ctx, m.ID)
 		b.streams.Go(func() { defer done(); b.holdListen(ctx, m, line) })
 	default:
@@ -126,7 +126,7 @@ func (b *bridge) cancellable(ctx context.Context, id wire.Raw) (context.Context,
 // reports whether that was a result.
 func (b *bridge) forward(ctx context.Context, m wire.Message, line []byte) bool {
 	reply, err := b.console.exchange(ctx, m, line, b.write)
-	if err != nil {
+	if err != nil && !errors.Is(err, io.EOF) { // a stream that owes no reply may just end
 		reply = wire.Fail(jsonrpc.CodeInternalError, "%v", err)
 	}
 	if ctx.Err() != nil || reply.Result == nil && reply.Error == nil || m.ID == nil && m.Method != "" || m.IsReply() {

@@ -115,7 +115,7 @@ func (c *console) post(ctx context.Context, m wire.Message, line []byte, hear fu
 	if errors.Is(err, errAway) {
 		return wire.Reply{}, fmt.Errorf("%w, so nothing was sent; start it with `console serve`", err)
 	} else if err != nil {
-		return wire.Reply{}, fmt.Errorf("the connection to the console broke, outcome unknown: %w", err)
+		return wire.Reply{}, fmt.Errorf("the connection to the console broke, outcome unknown: %s", err.Error())
 	}
 	defer response.Body.Close()
 	reply, err := readReply(response, m.Method != "" && m.ID != nil, hear)
@@ -147,7 +147,7 @@ func readReply(response *http.Response, isRequest bool, hear func([]byte)) (wire
 		if err != nil && isRequest {
 			return wire.Reply{}, errors.New("the console closed the stream before it answered, outcome unknown")
 		} else if err != nil {
-			return wire.Reply{}, nil
+			return wire.Reply{}, err
 		}
 		if m, _ := wire.Parse(data); m.IsReply() && isRequest {
 			return m.Reply, nil

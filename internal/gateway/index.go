@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
 	"slices"
@@ -215,9 +216,10 @@ func (it *item) encode(keyName string) encoding {
 	definition := it.definition.With(keyName, wire.Quote(it.exposed))
 	e := encoding{modern: wire.Flatten(definition.Raw())}
 	e.legacy, e.hash = e.modern, maphash.Bytes(hashSeed, e.modern)
-	// Before the modern revision an output schema had to describe an object, and clients enforce that.
-	if output := definition.Open("outputSchema"); output != nil && output.Text("type") != "object" {
-		e.legacy = wire.Flatten(definition.Without("outputSchema").Raw())
+	if it.tool != nil {
+		if legacy := wire.Flatten(upstream.ForLegacyClient(definition).Raw()); !bytes.Equal(legacy, e.modern) {
+			e.legacy = legacy
+		}
 	}
 	return e
 }

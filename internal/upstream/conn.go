@@ -61,9 +61,13 @@ type exchange struct {
 	onReply func()
 }
 
+// firstID is far from the ids that servers give their own requests, so that the
+// answer to one of those, logged on stdout, is not taken for a reply.
+const firstID = 1_000_000
+
 func newConn(spec *config.Resolved, log *Log, maxMessage int, updated func(wire.Object)) *conn {
 	c := &conn{
-		spec: spec, log: log, maxMessage: maxMessage, updated: updated, exchanges: map[int64]*exchange{},
+		spec: spec, log: log, maxMessage: maxMessage, updated: updated, exchanges: map[int64]*exchange{}, lastID: firstID,
 		attached: make(chan struct{}), listChanged: make(chan struct{}, 1), doubted: make(chan struct{}, 1),
 	}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())

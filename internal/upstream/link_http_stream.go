@@ -100,11 +100,12 @@ func (l *httpLink) listen() {
 	for failures := 0; ; failures++ {
 		opened := time.Now()
 		response, err := l.openStream(l.conn.ctx, at.lastID)
-		if errors.Is(err, errNoStream) {
+		switch {
+		case errors.Is(err, errNoStream):
 			return
-		} else if err != nil {
+		case err != nil:
 			at.lastID = ""
-		} else {
+		default:
 			l.readEvents(response.Body, nil, &at, nil)
 			l.conn.suspect()
 		}

@@ -115,8 +115,12 @@ func (l *stdioLink) read() {
 			continue
 		}
 		// A banner printed without a newline shares its line with the next message.
-		if i := bytes.Index(line, []byte(`{"`)); i > 0 && l.conn.receive(line[i:], nil) {
-			line = line[:i]
+		// A request after such text is more likely the console's own, being logged.
+		if i := bytes.Index(line, []byte(`{"`)); i > 0 {
+			if m, err := wire.Parse(line[i:]); err == nil && (m.IsReply() || m.ID == nil) {
+				l.conn.receive(line[i:], nil)
+				line = line[:i]
+			}
 		}
 		if !warned {
 			warned = true

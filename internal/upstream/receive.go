@@ -27,7 +27,7 @@ func (c *conn) receive(data []byte, origin *exchange) bool {
 	m, err := wire.Parse(data)
 	switch {
 	case err != nil:
-		return bytes.Contains(data, []byte(`"jsonrpc"`)) && c.unreadable(data, err, nil)
+		return wire.Raw(data).Kind() == '{' && bytes.Contains(data, []byte(`"jsonrpc"`)) && c.unreadable(data, err, nil)
 	case m.IsReply():
 		if ex := c.lookup(m.ID); ex != nil {
 			c.deliver(ex, m)

@@ -69,6 +69,11 @@ func shapeFault(definition wire.Object) string {
 			return fmt.Sprintf("Its %s has the wrong JSON type.", want.name)
 		}
 	}
+	for _, property := range schema.Open("properties") {
+		if property.Value.Kind() != '{' && booleanSchemas[string(property.Value)] == "" {
+			return fmt.Sprintf("The schema of its argument %q is not a schema.", property.Name)
+		}
+	}
 	if definition.Open("execution").Text("taskSupport") == "required" {
 		return "It runs only as an MCP task, which the console does not relay."
 	}
@@ -110,6 +115,9 @@ func (t *Tool) Warnings() (warnings []string) {
 		}
 		return nil
 	})
+	if output := t.Definition.Get("outputSchema"); output != nil && !compiles(output) {
+		warnings = append(warnings, "Clients before MCP "+wire.Modern+" would reject its output schema, so they get the tool without it.")
+	}
 	return warnings
 }
 

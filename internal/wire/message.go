@@ -7,7 +7,6 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -64,7 +63,7 @@ func ParseStrict(data []byte) (Message, error) {
 }
 
 func parse(data []byte, strict bool) (m Message, err error) {
-	var options json.Options = Lenient
+	options := Lenient
 	if strict {
 		options = unambiguous
 	}

@@ -101,7 +101,8 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 		case "data":
 			if len(data)+len(value) > r.limit {
 				return "", nil, &TooLongError{Limit: r.limit, Edges: data[:min(edgeBytes, len(data))]}
-			} else if len(data) == 0 {
+			}
+			if len(data) == 0 {
 				data = value
 			} else {
 				data = append(append(data, '\n'), value...)

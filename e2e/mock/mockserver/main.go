@@ -68,11 +68,12 @@ func serve(server *mock.Server) {
 			return
 		}
 		var m mock.Message
-		if json.Unmarshal(line, &m) != nil {
+		switch {
+		case json.Unmarshal(line, &m) != nil:
 			server.Note("unreadable %s", line)
-		} else if m.Method == "tools/call" {
+		case m.Method == "tools/call":
 			go server.Handle(m, send, nil)
-		} else {
+		default:
 			server.Handle(m, send, nil)
 		}
 	}

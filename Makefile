@@ -1,0 +1,32 @@
+LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build test test-race lint generate check-generated cross
+
+build:
+	go build -o bin/console ./cmd/console
+
+# The end-to-end tests build the binary themselves, which go test's cache cannot see.
+test:
+	@scripts/test-setup
+	go test -race $$(go list ./... | grep -v '/e2e$$')
+	go test -count=1 -timeout 45m ./e2e
+
+# The end-to-end tests again, on a binary built with the race detector.
+test-race:
+	@scripts/test-setup
+	go test -count=1 -race -timeout 60m ./e2e
+
+lint:
+	go vet ./...
+	$(LINT) run --timeout 20m ./...
+
+generate:
+	go tool templ generate -path views
+	go mod tidy
+
+check-generated: generate
+	git diff --exit-code -- views go.mod go.sum
+	test -z "$$(git ls-files --others --exclude-standard views)"
+
+cross:
+	for system in linux darwin windows; do CGO_ENABLED=0 GOOS=$$system go build -o /dev/null ./cmd/console || exit; done

@@ -1,0 +1,19 @@
+package redact
+
+import "testing"
+
+func TestText(t *testing.T) {
+	var set Set
+	set.Add("short", "secret", "secret-and-more", `p@ss "w/rd"`, "first line\nsecond line")
+	for text, want := range map[string]string{
+		"a short note":                   "a short note",
+		"x secret-and-more y secret":     "x [redacted] y [redacted]",
+		"?key=p%40ss+%22w%2Frd%22&a":     "?key=[redacted]&a",
+		`{"key":"p@ss \"w/rd\""}`:        `{"key":"[redacted]"}`,
+		"only the second line is logged": "only the [redacted] is logged",
+	} {
+		if got := set.Text(text); got != want {
+			t.Errorf("Text(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

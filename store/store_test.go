@@ -1,0 +1,80 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func openForTest(t *testing.T, home string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), home, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func TestSealedValuesAreEncryptedAndBoundToTheirRow(t *testing.T) {
+	home := filepath.Join(t.TempDir(), "odd ?#% name")
+	if err := os.Mkdir(home, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	s, ctx := openForTest(t, home), t.Context()
+	if err := s.PutSealed(ctx, Sealed{Kind: KindSecret, Name: "a", Value: []byte("value-of-a")}, Sealed{Kind: KindSecret, Name: "b"}); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := s.Sealed(ctx, KindSecret, "a"); err != nil || string(got.Value) != "value-of-a" {
+		t.Fatal(got, err)
+	}
+	if journal, err := os.ReadFile(filepath.Join(home, "console.db-wal")); err != nil || bytes.Contains(journal, []byte("value-of-a")) {
+		t.Fatal("the value is stored in the clear, or elsewhere:", err)
+	}
+	if err := s.write(ctx, stmt(`UPDATE sealed SET value = (SELECT value FROM sealed WHERE name = 'a')`)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Sealed(ctx, KindSecret, "b"); err == nil {
+		t.Fatal("one row's ciphertext opened as another's")
+	}
+}
+
+func TestForgetServerSparesSecretsUsedElsewhere(t *testing.T) {
+	s, ctx := openForTest(t, t.TempDir()), t.Context()
+	err := s.PutSealed(ctx, Sealed{Kind: KindSecret, Name: "own", Server: "m"}, Sealed{Kind: KindSecret, Name: "lent", Server: "m"}, Sealed{Kind: KindSecret, Name: "other", Server: "n"})
+	if err := errors.Join(err, s.ForgetServer(ctx, "m", []string{"lent"})); err != nil {
+		t.Fatal(err)
+	}
+	if left, err := s.AllSealed(ctx, KindSecret); err != nil || len(left) != 2 || left[0].Name != "lent" || left[1].Name != "other" {
+		t.Fatal(left, err)
+	}
+}
+
+func TestLoggedCallHasCommitted(t *testing.T) {
+	s := openForTest(t, t.TempDir())
+	var callers sync.WaitGroup
+	for i := range 64 {
+		callers.Go(func() {
+			name := strings.Repeat("%", i+1) + "."
+			err := s.LogCall(&Call{Name: "." + name, Outcome: OK})
+			if found, countErr := s.CountCalls(t.Context(), CallFilter{Search: "." + name}); errors.Join(err, countErr) != nil || found != 1 {
+				t.Errorf("%d rows for call %d: %v %v", found, i, err, countErr)
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func TestDatabaseOfANewerConsoleIsRefused(t *testing.T) {
+	home := t.TempDir()
+	if err := openForTest(t, home).write(t.Context(), stmt(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(t.Context(), home, ""); err == nil || !strings.Contains(err.Error(), "newer console") {
+		t.Fatal(err)
+	}
+}
