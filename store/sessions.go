@@ -7,18 +7,20 @@ import (
 
 // Session is one chat, or one MCP client's token.
 type Session struct {
-	ID        string    `json:"id"`
-	Kind      string    `json:"kind"`
-	Name      string    `json:"name"`
-	OwnerID   string    `json:"ownerId"`
-	Agent     string    `json:"agent"`
-	Audience  string    `json:"audience"`
-	Posture   string    `json:"posture"`
-	Sandboxed bool      `json:"sandboxed"`
-	TokenHash string    `json:"-"`
-	Client    string    `json:"client,omitempty"`
-	Created   time.Time `json:"created"`
-	Used      time.Time `json:"lastUsed,omitzero"`
+	ID        string `json:"id"`
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	OwnerID   string `json:"ownerId"`
+	Agent     string `json:"agent"`
+	Audience  string `json:"audience"`
+	Posture   string `json:"posture"`
+	Sandboxed bool   `json:"sandboxed"`
+	// Disclosure is empty if the agent decides.
+	Disclosure string    `json:"disclosure,omitempty"`
+	TokenHash  string    `json:"-"`
+	Client     string    `json:"client,omitempty"`
+	Created    time.Time `json:"created"`
+	Used       time.Time `json:"lastUsed,omitzero"`
 }
 
 // Switch is a server or a tool that one session has turned off.
@@ -32,15 +34,15 @@ type Switch struct {
 // AddSession stores a new session.
 func (s *Store) AddSession(ctx context.Context, v Session) error {
 	return s.write(ctx, stmt(`
-		INSERT INTO sessions (id, kind, name, owner_id, agent, audience, posture, sandboxed, token_hash, client, created_at, used_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10, 0)`,
-		v.ID, v.Kind, v.Name, v.OwnerID, v.Agent, v.Audience, v.Posture, v.Sandboxed, v.TokenHash, millis(v.Created)))
+		INSERT INTO sessions (id, kind, name, owner_id, agent, audience, posture, sandboxed, token_hash, client, created_at, used_at, disclosure)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10, 0, $11)`,
+		v.ID, v.Kind, v.Name, v.OwnerID, v.Agent, v.Audience, v.Posture, v.Sandboxed, v.TokenHash, millis(v.Created), v.Disclosure))
 }
 
 // UpdateSession stores a session's name and policy settings.
 func (s *Store) UpdateSession(ctx context.Context, v Session) error {
-	return s.writeOne(ctx, `UPDATE sessions SET name = $2, agent = $3, audience = $4, posture = $5, sandboxed = $6 WHERE id = $1`,
-		v.ID, v.Name, v.Agent, v.Audience, v.Posture, v.Sandboxed)
+	return s.writeOne(ctx, `UPDATE sessions SET name = $2, agent = $3, audience = $4, posture = $5, sandboxed = $6, disclosure = $7 WHERE id = $1`,
+		v.ID, v.Name, v.Agent, v.Audience, v.Posture, v.Sandboxed, v.Disclosure)
 }
 
 // RecordUse stores the client and the time of last use of each session.
@@ -61,10 +63,10 @@ func (s *Store) DeleteSession(ctx context.Context, id string) error {
 func (s *Store) Sessions(ctx context.Context) ([]Session, error) {
 	columns := func(v *Session) []any {
 		return []any{&v.ID, &v.Kind, &v.Name, &v.OwnerID, &v.Agent, &v.Audience, &v.Posture, &v.Sandboxed,
-			&v.TokenHash, &v.Client, (*stamp)(&v.Created), (*stamp)(&v.Used)}
+			&v.TokenHash, &v.Client, (*stamp)(&v.Created), (*stamp)(&v.Used), &v.Disclosure}
 	}
 	return readAll(ctx, s, columns, `
-		SELECT id, kind, name, owner_id, agent, audience, posture, sandboxed, token_hash, client, created_at, used_at FROM sessions`)
+		SELECT id, kind, name, owner_id, agent, audience, posture, sandboxed, token_hash, client, created_at, used_at, disclosure FROM sessions`)
 }
 
 // SetSwitch turns a server or a tool on or off for a session.

@@ -17,6 +17,8 @@ func apiRoutes(r chi.Router, o Options) {
 	r.Post("/servers/{name}/probe", api.Serve(a, (*api.API).ServerProbe))
 	r.Post("/servers/{name}/reconnect", api.Serve(a, (*api.API).ServerReconnect))
 	r.Post("/probe", api.Serve(a, (*api.API).DraftProbe))
+	r.Get("/skills", api.Serve(a, (*api.API).SkillList))
+	r.Get("/sessions/{session}/disclosure", api.Serve(a, (*api.API).SessionDisclosure))
 
 	r.Get("/revisions", api.Serve(a, (*api.API).RevisionList))
 	r.Get("/revisions/{id}", api.Serve(a, (*api.API).RevisionShow))

@@ -97,6 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sessionCommand(),
 		a.connectCommand(),
 		a.callsCommand(),
+		a.skillCommand(),
 		a.configCommand(),
 		a.secretsCommand(),
 		a.versionCommand(),

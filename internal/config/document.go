@@ -26,6 +26,7 @@ type Document struct {
 	// Servers are in document order, held ones included.
 	Servers  []*Server
 	Policy   Policy
+	Skills   Skills
 	Warnings []Problem
 
 	byName map[string]*Server // by lower-cased name

@@ -86,6 +86,8 @@ func (r *reader) root(root *json5.Node, d *Document) {
 			r.mcp(n, d)
 		case n.Key == "env":
 			r.variables(n, "env", d.Env)
+		case n.Key == "skills":
+			r.skills(n, d)
 		case n.Key == "limits":
 			r.read(n, "limits", &d.Limits)
 		case n.Key == "$schema", slices.Contains(policySections, n.Key):
@@ -199,7 +201,7 @@ func ValidName(name string) error {
 	switch {
 	case strings.TrimSpace(name) == "":
 		return fault.Field("name", "the name is empty")
-	case strings.EqualFold(name, "__proto__"), name == ".", name == "..":
+	case strings.EqualFold(name, "__proto__"), name == ".", name == "..", strings.EqualFold(name, SkillServer):
 		return fault.Field("name", "the name %q is reserved", name)
 	case !utf8.ValidString(name), strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }):
 		return fault.Field("name", "the name holds a control character")

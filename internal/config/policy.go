@@ -84,6 +84,8 @@ type Agent struct {
 	// Servers nil means every server, and empty none.
 	Servers []string  `json:"servers,omitzero"`
 	Tools   ToolRules `json:"tools,omitzero"`
+	// Disclosure is the mode of the sessions that choose none. Unset means Direct.
+	Disclosure Disclosure `json:"disclosure,omitempty"`
 	// Dir and Workspace are searched, in that order, for an mcp-config.yaml.
 	Dir       string `json:"dir,omitempty"`
 	Workspace string `json:"workspace,omitempty"`

@@ -31,6 +31,7 @@ func (r *reader) policy(root *json5.Node, d *Document) {
 		path := "agents." + n.Key
 		r.checkServers(n, path, d)
 		r.checkTools(n.Get("tools"), path+".tools", p.Agents[n.Key].Tools)
+		r.check(n, path, "disclosure", choice(p.Agents[n.Key].Disclosure, Direct, Progressive))
 		if sandbox := n.Get("tools", "sandbox"); sandbox != nil {
 			r.misspelt(sandbox, path+".tools.sandbox", "tools.sandbox")
 		}
@@ -103,7 +104,7 @@ func (r *reader) checkServers(owner *json5.Node, path string, d *Document) {
 
 // checkServer only warns, so that a server can be commented out for a while.
 func (r *reader) checkServer(n *json5.Node, path, name string, d *Document) {
-	if d.Server(name) == nil && name != "*" {
+	if d.Server(name) == nil && name != "*" && name != SkillServer {
 		r.warn(n, path, "%s names %q, which is not under mcp.servers", path, name)
 	}
 }

@@ -86,6 +86,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if !options.Passive {
 		g.workers.Go(func() { g.watchDocument(ctx) })
+		g.workers.Go(func() { g.watchSkills(ctx) })
 		g.workers.Go(func() { g.keepHouse(ctx) })
 	}
 	return g, nil

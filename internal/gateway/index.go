@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"mcpconsole/internal/policy"
+	"mcpconsole/internal/skill"
 	"mcpconsole/internal/upstream"
 	"mcpconsole/internal/wire"
 )
@@ -20,6 +21,9 @@ type index struct {
 	// offers follow state.servers.
 	offers  []*offer
 	offerOf map[string]*offer
+	// skillFiles stands for the skill files, and has no connection.
+	skillFiles *offer
+	library    func() *library
 	// gates are all that a decision can be asked about; a view caches by their position.
 	gates     []*gate
 	tools     table
@@ -61,6 +65,8 @@ type item struct {
 	tool    *upstream.Tool
 	utility bool
 	change  Change
+	// skill is set for a skill file, which the console serves as a tool and as a prompt.
+	skill *skill.Skill
 	// encoded is the definition as clients get it.
 	encoded func() encoding
 	matches func(uri string) bool
@@ -69,6 +75,7 @@ type item struct {
 type encoding struct {
 	modern, legacy wire.Raw
 	hash           uint64
+	tokens         int
 }
 
 // table lists items in a stable order, and finds them by exposed name.
@@ -126,6 +133,8 @@ func buildIndex(st *state, listed func(*server) (*upstream.Catalog, baseline)) *
 			}
 		}
 	}
+	ix.addSkills()
+	ix.library = sync.OnceValue(ix.buildLibrary)
 	alias := func(it *item) string { return it.offer.Alias(it.key) }
 	qualify := func(it *item) string { return it.offer.qualify(it.key) }
 	ix.tools.finish("name", alias)
@@ -215,7 +224,7 @@ func (t *table) finish(keyName string, rename func(*item) string) {
 func (it *item) encode(keyName string) encoding {
 	definition := it.definition.With(keyName, wire.Quote(it.exposed))
 	e := encoding{modern: wire.Flatten(definition.Raw())}
-	e.legacy, e.hash = e.modern, maphash.Bytes(hashSeed, e.modern)
+	e.legacy, e.hash, e.tokens = e.modern, maphash.Bytes(hashSeed, e.modern), EstimateTokens(e.modern)
 	if it.tool != nil {
 		if legacy := wire.Flatten(upstream.ForLegacyClient(definition).Raw()); !bytes.Equal(legacy, e.modern) {
 			e.legacy = legacy

@@ -46,7 +46,7 @@ func (g *Gateway) Relay(ctx context.Context, s *Session, req Request) wire.Reply
 		g.report("write the call log", err)
 		return wire.Fail(jsonrpc.CodeInternalError, "The console cannot write its call log, so it runs no calls. Nothing was sent.")
 	}
-	reply := c.run(ctx)
+	reply := c.open(ctx)
 	c.row.DurationUs = time.Since(began).Microseconds()
 	if c.row.Detail != "" {
 		c.row.Detail = plain.Line(g.options.Redactor.Text(c.row.Detail), 500)

@@ -44,6 +44,8 @@ func (v *view) route(s *Session, method string, params wire.Object) route {
 			return unknown("tool", params.Text("name"))
 		} else if it.utility {
 			return v.routeUtility(it, params)
+		} else if it.skill != nil {
+			return routeSkillFile(it, method, params)
 		}
 		return route{offer: it.offer, gate: it.gate, tool: it.tool, method: method, params: params.With("name", it.definition.Get("name"))}
 	case wire.GetPrompt:
@@ -58,6 +60,8 @@ func (v *view) routePrompt(method string, params wire.Object) route {
 	it := v.prompts.byName[params.Text("name")]
 	if it == nil {
 		return unknown("prompt", params.Text("name"))
+	} else if it.skill != nil {
+		return routeSkillFile(it, method, params)
 	}
 	return route{offer: it.offer, gate: it.gate, tool: utilityNamed(promptsGet), method: method, params: params.With("name", wire.Quote(it.key))}
 }

@@ -31,6 +31,8 @@ type SessionOptions struct {
 	Audience  config.Audience `json:"audience,omitempty"`
 	Posture   policy.Posture  `json:"posture,omitempty"`
 	Sandboxed *bool           `json:"sandboxed,omitempty"`
+	// Disclosure is direct, progressive or AgentsDisclosure.
+	Disclosure config.Disclosure `json:"disclosure,omitempty"`
 }
 
 // NewSession is a session with its token, which is shown only this once.
@@ -87,7 +89,7 @@ func (g *Gateway) settle(row *store.Session, owner auth.User, options SessionOpt
 	case !slices.Contains(policy.Postures, policy.Posture(row.Posture)):
 		return fault.Field("posture", "The posture is full, workspace, guarded or read-only.")
 	}
-	return nil
+	return settleDisclosure(row, options.Disclosure)
 }
 
 // CreateSession makes a token for one MCP client, owned by the actor.

@@ -9,6 +9,7 @@ import (
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/policy"
+	"mcpconsole/internal/skill"
 	"mcpconsole/internal/upstream"
 )
 
@@ -17,6 +18,7 @@ type state struct {
 	doc *config.Document
 	// broken says why the file on disk is not the document in force.
 	broken  *config.Problem
+	skills  *skill.Set
 	rules   *policy.Rules
 	servers []*server
 	byKey   map[string]*server
@@ -53,7 +55,7 @@ func layOut(doc *config.Document) *state {
 // apply puts a document in force. The caller holds g.writing.
 func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *config.Problem) error {
 	st := layOut(doc)
-	st.broken = broken
+	st.broken, st.skills = broken, g.readSkills(doc)
 	owner, err := g.options.Auth.FirstAdmin(ctx)
 	if err != nil {
 		return err

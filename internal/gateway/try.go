@@ -56,11 +56,7 @@ func (g *Gateway) try(ctx context.Context, actor auth.User, server, method strin
 		}
 		params = params.With("arguments", arguments)
 	}
-	// Trying is done outside any stored session, with the admin's own reach.
-	s := newSession(store.Session{
-		ID: "try_" + actor.ID, Kind: kindTry, Name: "Try in the console", OwnerID: actor.ID,
-		Agent: config.DefaultAgent, Audience: string(config.Personal), Posture: string(policy.Full),
-	}, actor, nil)
+	s := passingSession(actor)
 	defer s.revoke()
 	return g.Relay(ctx, s, Request{Method: method, Params: params, Caller: &Caller{Session: s.ID}}), nil
 }
@@ -72,4 +68,12 @@ func (o *offer) tool(name string) *item {
 		}
 	}
 	return nil
+}
+
+// passingSession is outside any stored session, with the user's own reach.
+func passingSession(actor auth.User) *Session {
+	return newSession(store.Session{
+		ID: "try_" + actor.ID, Kind: kindTry, Name: "Try in the console", OwnerID: actor.ID,
+		Agent: config.DefaultAgent, Audience: string(config.Personal), Posture: string(policy.Full),
+	}, actor, nil)
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/policy"
 	"mcpconsole/internal/wire"
 )
@@ -143,6 +144,9 @@ func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
 // List answers one of the four list methods, in one page.
 func (g *Gateway) List(ctx context.Context, s *Session, method string, modern bool) wire.Member {
 	v := g.settledView(ctx, s)
+	if method == wire.ListTools && v.mode(s) == config.Progressive {
+		return wire.Member{Name: "tools", Value: metaTools}
+	}
 	list := map[string]struct {
 		member string
 		table  *table
@@ -154,7 +158,14 @@ func (g *Gateway) List(ctx context.Context, s *Session, method string, modern bo
 }
 
 // Stamps tells a stream whether the session's lists have changed.
-func (g *Gateway) Stamps(s *Session) Stamps { return g.viewOf(s).stamps() }
+func (g *Gateway) Stamps(s *Session) Stamps {
+	v := g.viewOf(s)
+	stamps := v.stamps()
+	if v.mode(s) == config.Progressive {
+		stamps.Tools = 1 // the meta-tools never change
+	}
+	return stamps
+}
 
 // WatchOffers wakes when what some session is offered may have changed.
 func (g *Gateway) WatchOffers() (changed <-chan struct{}, stop func()) { return g.offered.Watch() }
@@ -162,12 +173,23 @@ func (g *Gateway) WatchOffers() (changed <-chan struct{}, stop func()) { return 
 // Instructions joins those of the session's servers, and names the ones that are down.
 func (g *Gateway) Instructions(ctx context.Context, s *Session) string {
 	v := g.settledView(ctx, s)
+	if v.mode(s) == config.Progressive {
+		return v.briefing()
+	}
+	return v.instructions()
+}
+
+func (o *offer) instructions() string {
+	return strings.TrimSpace(o.Entry.Instruction + "\n\n" + o.catalog.Instructions)
+}
+
+func (v *view) instructions() string {
 	var parts []string
 	for _, o := range v.offers {
 		if !v.reaches(o) {
 			continue
 		}
-		text := strings.TrimSpace(o.Entry.Instruction + "\n\n" + o.catalog.Instructions)
+		text := o.instructions()
 		if status := o.live.Status(); status.Remedy != "" {
 			text = strings.TrimSpace(fmt.Sprintf("This server was down (%s) when you connected. A call to it says whether it still is.\n\n%s", status.State, text))
 		}

@@ -114,7 +114,7 @@ func spellingsOf(t *Target) spellings {
 		}
 	}
 	if t.Prompt != "" {
-		names.loose = append(names.loose, s.Expose(t.Prompt), s.Alias(t.Prompt))
+		names.loose = append(names.loose, s.Expose(t.Prompt), s.Alias(t.Prompt), s.SkillName(t.Prompt))
 	}
 	for _, list := range [][]string{names.own, names.loose} {
 		for i := range list {

@@ -1,0 +1,42 @@
+package config
+
+import (
+	"path/filepath"
+
+	"mcpconsole/internal/json5"
+)
+
+// Disclosure says how a session is offered its tools.
+type Disclosure string
+
+const (
+	// Direct lists every tool with its schema.
+	Direct Disclosure = "direct"
+	// Progressive lists three tools that find, describe and use the others.
+	Progressive Disclosure = "progressive"
+)
+
+// SkillServer stands for the skill files wherever policy names a server.
+const SkillServer = "@skills"
+
+// Skills is the document's skills section.
+type Skills struct {
+	Paths []string `json:"paths"`
+}
+
+func (r *reader) skills(n *json5.Node, d *Document) {
+	if r.read(n, "skills", &d.Skills); r.err() == nil {
+		r.check(n, "skills", "paths", namesComplaint(d.Skills.Paths))
+	}
+}
+
+// Folders returns the paths, with relative ones taken from the home folder.
+func (s Skills) Folders(home string) []string {
+	folders := make([]string, len(s.Paths))
+	for i, path := range s.Paths {
+		if folders[i] = expandTilde(path); !filepath.IsAbs(folders[i]) {
+			folders[i] = filepath.Join(home, path)
+		}
+	}
+	return folders
+}

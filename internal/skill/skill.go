@@ -1,0 +1,98 @@
+// Package skill reads folders of SKILL.md files: Markdown instructions below a
+// YAML header that names and describes them.
+package skill
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Skill is one SKILL.md.
+type Skill struct {
+	// Name has only lower-case letters, digits, hyphens and underscores.
+	Name        string
+	Description string
+	// Hint says what to give as arguments.
+	Hint string
+	// ForPeople is set if a model may not load the skill by itself.
+	ForPeople bool
+	Body      string
+	Path      string
+}
+
+// maxName leaves room for "skill__" in a tool name of 64 characters.
+const maxName = 57
+
+var (
+	layout    = regexp.MustCompile(`(?ms)\A(\s*)---[ \t]*\n(.*?)^---[ \t]*$(.*)`)
+	notInName = regexp.MustCompile(`[^a-z0-9_]+`)
+	// prose is a line of a key whose value is free text, written without quotes.
+	prose = regexp.MustCompile(`(?m)^(description|argument-hint):[ \t]+([^\s"'|>].*(?:\n[ \t]+\S.*)*)`)
+)
+
+// Parse reads one file. A skill with no usable name is named after its folder.
+func Parse(data []byte, folder string) (Skill, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(data) {
+		return Skill{}, errors.New("it is not UTF-8 text")
+	}
+	parts := layout.FindStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	if parts == nil {
+		return Skill{}, errors.New("it must begin with a name and a description between two lines of ---")
+	}
+	var header struct {
+		Name        string `yaml:"name"`
+		Description string `yaml:"description"`
+		Hint        string `yaml:"argument-hint"`
+		ForPeople   bool   `yaml:"disable-model-invocation"`
+	}
+	// The lines before the header are kept, so that an error names the right one.
+	if err := yaml.Unmarshal([]byte(parts[1]+"\n"+quoteProse(parts[2])), &header); err != nil {
+		return Skill{}, fmt.Errorf("its header is not valid YAML: %s", yaml.FormatError(err, false, false))
+	}
+	s := Skill{
+		Name: cmp.Or(slug(header.Name), slug(folder)), Description: strings.Join(strings.Fields(header.Description), " "),
+		Hint: strings.TrimSpace(header.Hint), ForPeople: header.ForPeople, Body: strings.TrimSpace(parts[3]),
+	}
+	switch {
+	case s.Name == "":
+		return Skill{}, errors.New("its header needs a name with Latin letters or digits")
+	case s.Description == "":
+		return Skill{}, errors.New("its header needs a description, by which a model chooses it")
+	case s.Body == "":
+		return Skill{}, errors.New("it has no instructions below its header")
+	}
+	return s, nil
+}
+
+// quoteProse lets "Use when: a PR is open" and "[issue] [priority]" be the text
+// that their authors meant. YAML would refuse both, and cut "issue #12" short.
+func quoteProse(header string) string {
+	return prose.ReplaceAllStringFunc(header, func(line string) string {
+		key, text, _ := strings.Cut(line, ":")
+		return key + ": '" + strings.ReplaceAll(strings.TrimSpace(text), "'", "''") + "'"
+	})
+}
+
+func slug(name string) string {
+	name = strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+	return name[:min(len(name), maxName)]
+}
+
+// Render returns the instructions with the caller's arguments in the place of
+// $ARGUMENTS, or else at the end.
+func (s *Skill) Render(arguments string) string {
+	const placeholder = "$ARGUMENTS"
+	if arguments == "" || strings.Contains(s.Body, placeholder) {
+		return strings.ReplaceAll(s.Body, placeholder, arguments)
+	}
+	return s.Body + "\n\nArguments: " + arguments
+}
