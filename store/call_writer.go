@@ -5,27 +5,35 @@ import (
 	"database/sql"
 	"errors"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
-
-	"mcpconsole/internal/notify"
 )
 
-// callWriter commits the rows of concurrent calls together.
-type callWriter struct {
-	insert *sql.Stmt
-	wake   chan struct{}
-	done   chan struct{}
-	broken atomic.Bool
+// maxRowsPerInsert bounds the statements that are kept prepared, one for each count of rows.
+const maxRowsPerInsert = 48
 
-	mu     sync.Mutex
-	next   *callBatch
-	closed bool
+// callWriter commits the rows of concurrent calls together. The first call to
+// join a batch writes it, so a lone call is handed to no other goroutine.
+type callWriter struct {
+	broken   atomic.Bool
+	inFlight atomic.Int32
+
+	mu sync.Mutex
+	// open is the batch that calls may still join.
+	open *callBatch
+
+	// The rest is guarded by Store.writing. owed are the rows that are not written yet.
+	owed    []*Call
+	inserts [maxRowsPerInsert + 1]*sql.Stmt
+	values  []any
+	closed  bool
 }
 
 type callBatch struct {
 	rows      []*Call
-	committed chan struct{}
+	committed sync.WaitGroup
 	err       error
 }
 
@@ -33,8 +41,12 @@ type callBatch struct {
 // and goes in with the next write that works.
 func (s *Store) LogCall(call *Call) error {
 	call.ID = s.ids.next()
-	return s.calls.submit(call)
+	return s.submitCalls(call)
 }
+
+// CountInFlight tells the log of calls that begin or end. A row waits a moment
+// for company only while there are others.
+func (s *Store) CountInFlight(change int32) { s.calls.inFlight.Add(change) }
 
 // CallLogWritable reports whether calls can be logged. It costs nothing unless
 // the last write failed, in which case it tries that write again.
@@ -42,85 +54,83 @@ func (s *Store) CallLogWritable() error {
 	if !s.calls.broken.Load() {
 		return nil
 	}
-	return s.calls.submit()
+	return s.submitCalls()
 }
 
-func (w *callWriter) submit(rows ...*Call) error {
+func (s *Store) submitCalls(rows ...*Call) error {
+	w := &s.calls
 	w.mu.Lock()
-	if w.closed {
-		w.mu.Unlock()
-		return errors.New("the call log is closed")
+	batch, first := w.open, w.open == nil
+	if first {
+		batch = &callBatch{}
+		batch.committed.Add(1)
+		w.open = batch
 	}
-	batch := w.next
 	batch.rows = append(batch.rows, rows...)
-	notify.Wake(w.wake)
 	w.mu.Unlock()
-	<-batch.committed
+	if !first {
+		batch.committed.Wait()
+		return batch.err
+	}
+
+	defer batch.committed.Done()
+	if w.inFlight.Load() > 1 {
+		runtime.Gosched() // calls that are about to finish can then share this commit
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	w.mu.Lock()
+	w.open = nil
+	w.mu.Unlock()
+	w.owed = append(w.owed, batch.rows...)
+	batch.err = s.insertOwed()
+	w.broken.Store(batch.err != nil)
 	return batch.err
 }
 
-func (s *Store) startCallWriter(ctx context.Context) error {
-	last, err := readOne(ctx, s, scalar[int64],
-		`SELECT coalesce(max(id), 0) FROM (SELECT max(id) AS id FROM calls UNION SELECT max(id) FROM events) AS latest`)
-	if err != nil {
-		return err
-	}
-	s.ids.last.Store(last) // the wall clock may have gone back
+// insertOwed writes many rows a statement, which spares a transaction its BEGIN and COMMIT.
+func (s *Store) insertOwed() error {
 	w := &s.calls
-	w.insert, err = s.logDB.PrepareContext(ctx,
-		`INSERT INTO calls (`+callFields+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`)
-	if err != nil {
-		return err
+	if w.closed {
+		return errors.New("the call log is closed")
 	}
-	w.wake, w.done, w.next = make(chan struct{}, 1), make(chan struct{}), &callBatch{committed: make(chan struct{})}
-	go s.writeCalls()
+	for len(w.owed) > 0 {
+		count := min(len(w.owed), maxRowsPerInsert)
+		w.values = w.values[:0]
+		for _, c := range w.owed[:count] {
+			w.values = append(w.values, c.ID, c.DurationUs, c.SessionID, c.Session, c.UserID, c.Server, c.Method, c.Name,
+				string(c.Outcome), c.Detail, c.Arguments, c.Result)
+		}
+		var err error
+		if w.inserts[count] == nil {
+			row := ", (?" + strings.Repeat(", ?", strings.Count(callFields, ",")) + ")"
+			w.inserts[count], err = s.logDB.Prepare(`INSERT INTO calls (` + callFields + `) VALUES` + strings.Repeat(row, count)[1:])
+		}
+		if err == nil {
+			_, err = w.inserts[count].Exec(w.values...)
+		}
+		if err != nil {
+			return err
+		}
+		w.owed = slices.Delete(w.owed, 0, count)
+	}
 	return nil
 }
 
-func (s *Store) writeCalls() {
-	w := &s.calls
-	defer close(w.done)
-	var owed []*Call
-	for range w.wake {
-		runtime.Gosched() // calls that are about to finish can then share this commit
-		w.mu.Lock()
-		batch := w.next
-		w.next = &callBatch{committed: make(chan struct{})}
-		w.mu.Unlock()
-		if owed = append(owed, batch.rows...); len(owed) > 0 {
-			batch.err = s.insertCalls(owed)
-		}
-		if batch.err == nil {
-			clear(owed)
-			owed = owed[:0]
-		}
-		w.broken.Store(batch.err != nil)
-		close(batch.committed)
-	}
+// startCallWriter makes sure that new ids follow the stored ones, even if the wall clock has gone back.
+func (s *Store) startCallWriter(ctx context.Context) error {
+	last, err := readOne(ctx, s, scalar[int64],
+		`SELECT coalesce(max(id), 0) FROM (SELECT max(id) AS id FROM calls UNION SELECT max(id) FROM events) AS latest`)
+	s.ids.last.Store(last)
+	return err
 }
 
-func (s *Store) insertCalls(rows []*Call) error {
+func (s *Store) stopCallWriter() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	return inTransaction(context.Background(), s.logDB, func(tx *sql.Tx) error {
-		insert := tx.Stmt(s.calls.insert)
-		defer insert.Close()
-		for _, c := range rows {
-			if _, err := insert.Exec(c.ID, c.DurationUs, c.SessionID, c.Session, c.UserID, c.Server, c.Method, c.Name,
-				string(c.Outcome), c.Detail, c.Arguments, c.Result); err != nil {
-				return err
-			}
-		}
+	if s.calls.closed {
 		return nil
-	})
-}
-
-func (s *Store) stopCallWriter() {
-	w := &s.calls
-	w.mu.Lock()
-	w.closed = true
-	notify.Wake(w.wake)
-	close(w.wake)
-	w.mu.Unlock()
-	<-w.done
+	}
+	defer func() { s.calls.closed = true }()
+	return s.insertOwed()
 }

@@ -104,8 +104,7 @@ func (s *Store) migrate(ctx context.Context) error {
 
 // Close writes what the call log still holds and closes the database.
 func (s *Store) Close() error {
-	s.stopCallWriter()
-	return errors.Join(s.logDB.Close(), s.db.Close())
+	return errors.Join(s.stopCallWriter(), s.logDB.Close(), s.db.Close())
 }
 
 // Ping reports whether the database answers.

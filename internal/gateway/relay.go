@@ -46,6 +46,8 @@ func (g *Gateway) Relay(ctx context.Context, s *Session, req Request) wire.Reply
 		g.report("write the call log", err)
 		return wire.Fail(jsonrpc.CodeInternalError, "The console cannot write its call log, so it runs no calls. Nothing was sent.")
 	}
+	g.store.CountInFlight(1)
+	defer g.store.CountInFlight(-1)
 	reply := c.open(ctx)
 	c.row.DurationUs = time.Since(began).Microseconds()
 	if c.row.Detail != "" {

@@ -119,6 +119,12 @@ func (c *conn) open(caller *Caller) (*exchange, error) {
 	return ex, nil
 }
 
+func (c *conn) inFlight() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.exchanges)
+}
+
 func (c *conn) forget(ex *exchange) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

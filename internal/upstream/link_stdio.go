@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -86,6 +87,9 @@ func (l *stdioLink) write() {
 		case <-l.wake:
 		case <-l.conn.ctx.Done():
 			return
+		}
+		if l.conn.inFlight() > 1 {
+			runtime.Gosched() // calls that are about to be sent can then share this write
 		}
 		l.mu.Lock()
 		batch, l.queue = l.queue, batch[:0]
