@@ -18,6 +18,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		a.mcpShowCommand(),
 		a.mcpProbeCommand(),
 		a.mcpReconnectCommand(),
+		a.mcpLoginCommand(),
+		a.mcpLogoutCommand(),
 		a.mcpUnsetCommand(),
 	)
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Redactor *redact.Set
 	// BaseURL is where people and clients reach the console, without a trailing slash.
 	BaseURL string
+	// LocalURL is where this machine reaches it, which differs behind a proxy.
+	LocalURL string
 	// Passive is for one CLI command with no console running: no server starts
 	// until it is called, and nothing is done in the background.
 	Passive bool
@@ -60,6 +62,7 @@ type Gateway struct {
 	grants      atomic.Pointer[grantTable]
 	granting    sync.Mutex
 	definitions definitions
+	logins      logins
 
 	// offered fires when what some session is offered may have changed, and
 	// activity with each call or admin event.
@@ -72,9 +75,12 @@ type Gateway struct {
 // Open loads the document and starts connecting to its servers.
 func Open(ctx context.Context, options Options) (*Gateway, error) {
 	g := &Gateway{options: options, store: options.Store, file: config.File{Path: filepath.Join(options.Home, "console.json")}}
+	if err := g.openLogins(ctx); err != nil {
+		return nil, err
+	}
 	g.manager = upstream.NewManager(upstream.Options{
 		Logger: options.Logger, Redactor: options.Redactor, Key: g.store.DeriveKey("fingerprints"),
-		Passive: options.Passive, CatalogChanged: g.catalogChanged,
+		Passive: options.Passive, CatalogChanged: g.catalogChanged, Logins: g.logins.Service,
 	})
 	if err := errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx)); err != nil {
 		return nil, err
@@ -88,6 +94,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 		g.workers.Go(func() { g.watchDocument(ctx) })
 		g.workers.Go(func() { g.watchSkills(ctx) })
 		g.workers.Go(func() { g.keepHouse(ctx) })
+		g.workers.Go(func() { g.logins.KeepFresh(ctx) })
 	}
 	return g, nil
 }
@@ -97,6 +104,7 @@ func (g *Gateway) Close() {
 	g.stop()
 	g.workers.Wait()
 	g.manager.Close()
+	g.logins.close()
 	g.report("record the use of sessions", g.recordUse(context.Background()))
 }
 

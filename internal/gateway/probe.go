@@ -33,7 +33,7 @@ func (g *Gateway) ProbeDraft(ctx context.Context, actor auth.User, draft Draft, 
 		return ProbeResult{}, err
 	}
 	g.audit(ctx, actor.Name, "Probed "+name+": "+entry.Target())
-	return g.probe(ctx, name, &entry, nil, progress), nil
+	return g.probe(ctx, actor, name, &entry, nil, progress), nil
 }
 
 // ProbeServer is ProbeDraft for a saved server, enabled or not.
@@ -42,10 +42,10 @@ func (g *Gateway) ProbeServer(ctx context.Context, actor auth.User, name string,
 	if err != nil {
 		return ProbeResult{}, err
 	}
-	return g.probe(ctx, o.Name, o.Entry, o.config.Problems, progress), nil
+	return g.probe(ctx, actor, o.Name, o.Entry, o.config.Problems, progress), nil
 }
 
-func (g *Gateway) probe(ctx context.Context, name string, entry *config.Entry, problems []config.Problem, progress func([]Step)) ProbeResult {
+func (g *Gateway) probe(ctx context.Context, actor auth.User, name string, entry *config.Entry, problems []config.Problem, progress func([]Step)) ProbeResult {
 	g.writing.Lock()
 	st, secrets := g.state.Load(), g.secrets
 	g.writing.Unlock()
@@ -60,7 +60,7 @@ func (g *Gateway) probe(ctx context.Context, name string, entry *config.Entry, p
 		found.Steps[0].State = StepFailed
 		progress(found.Steps)
 	} else {
-		found = g.manager.Probe(ctx, spec, progress)
+		found = g.manager.Probe(ctx, spec, actor.ID, progress)
 	}
 	result := ProbeResult{
 		Name: name, OK: found.Catalog != nil, Transport: transportOf(entry, found.Status),

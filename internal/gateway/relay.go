@@ -165,6 +165,9 @@ func (c *relayed) fail(ctx context.Context, o *offer, err error) wire.Reply {
 		return c.stop(store.Cancelled, "The call was cancelled before it was answered. If it had reached the server, its outcome is unknown.")
 	}
 	reason := strings.TrimSuffix(f.Reason, ".")
+	if f.Action == ActionSignIn {
+		return c.stop(store.Failed, c.gateway.signInAdvice(o.server, reason))
+	}
 	if f.Sent {
 		return c.stop(store.Failed, fmt.Sprintf("Server %s gave no answer, outcome unknown: %s. The call may have run, and was not sent again.", o.Name, reason))
 	}

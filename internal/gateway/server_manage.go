@@ -194,7 +194,10 @@ func (g *Gateway) Reconnect(ctx context.Context, actor auth.User, name string) e
 
 // RemoveServer deletes an entry with its secrets, logins, grants and switches.
 func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string) error {
+	revoke := func() {}
+	defer func() { revoke() }() // a slow provider must not hold up other changes
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
+		before := g.state.Load()
 		note, err := g.rewrite(ctx, actor, func(e *edit) (string, error) {
 			s, err := e.server(name)
 			if err != nil {
@@ -206,6 +209,7 @@ func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string
 		if err != nil {
 			return "", err
 		}
+		revoke = g.dropLogins(ctx, actor, before.byKey[strings.ToLower(name)])
 		return note, g.forget(ctx, strings.ToLower(name))
 	})
 }
@@ -220,7 +224,7 @@ func (g *Gateway) forget(ctx context.Context, key string) error {
 	if err := g.store.ForgetServer(ctx, key, config.SecretNames(st.doc.Text)); err != nil {
 		return err
 	}
-	return errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx))
+	return errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx), g.logins.Load(ctx))
 }
 
 // forgetMissing forgets the servers that left the document before a time.

@@ -29,6 +29,8 @@ type server struct {
 	policy.Server
 	config *config.Server
 	live   *upstream.Server
+	// spec is nil if the entry does not resolve. It holds secrets.
+	spec *config.Resolved
 }
 
 func (st *state) server(name string) (*server, error) {
@@ -67,6 +69,7 @@ func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *confi
 	desired := make([]upstream.Desired, len(st.servers))
 	for i, s := range st.servers {
 		desired[i] = g.desire(st, s)
+		s.useLogin(desired[i].Spec)
 		desired[i].Cache = caches[s.Key()]
 	}
 	for i, live := range g.manager.Apply(upstream.Settings{Limits: doc.Limits, IdleTimeout: doc.IdleTimeout, Owner: owner.ID}, desired) {
@@ -84,10 +87,14 @@ func (g *Gateway) reapply(ctx context.Context) error {
 }
 
 func (g *Gateway) resolve(doc *config.Document, name string, entry config.Entry, secrets map[string]string) (*config.Resolved, error) {
-	return doc.Resolve(name, entry, config.Sources{Getenv: os.LookupEnv, Home: g.options.Home, Secret: func(name string) (string, bool) {
+	spec, err := doc.Resolve(name, entry, config.Sources{Getenv: os.LookupEnv, Home: g.options.Home, Secret: func(name string) (string, bool) {
 		value, ok := secrets[name]
 		return value, ok
 	}})
+	if err == nil {
+		g.logins.Adopt(spec)
+	}
+	return spec, err
 }
 
 // desire says whether a server should be connected, and if not, why.

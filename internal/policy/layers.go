@@ -118,6 +118,9 @@ func (q *question) audience() Decision {
 			return deny(path+".grants", who+" has not been granted this tool.")
 		}
 	}
+	if s := q.target.Server; s.SharedLogin && audience != config.Personal && !slices.Contains(s.Entry.OAuth.LendTo, audience) {
+		return deny(q.serverPath(".oauth.lendTo"), "The server's shared login has not been lent to the "+string(audience)+" audience.")
+	}
 	return allow(path, who+" has it.")
 }
 

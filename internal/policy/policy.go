@@ -53,6 +53,8 @@ type Server struct {
 	Name   string
 	Prefix string
 	Entry  *config.Entry
+	// SharedLogin is set if every call acts as the one account that an admin signed in with.
+	SharedLogin bool
 }
 
 // Key is the form of the name that switches and grants are stored under.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"mcpconsole/internal/config"
+	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/plain"
 	"mcpconsole/internal/proc"
 )
@@ -33,6 +34,9 @@ func commandFailure(err error) *Failure {
 func networkFailure(err error, host string) *Failure {
 	if f, ok := errors.AsType[*Failure](err); ok {
 		return f
+	}
+	if p, ok := errors.AsType[*oauth.Problem](err); ok {
+		return loginFailure(p)
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // the URL may hold a credential

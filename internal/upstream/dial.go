@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"mcpconsole/internal/config"
+	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/wire"
 )
 
@@ -22,6 +23,8 @@ const (
 type dialer struct {
 	manager *Manager
 	spec    *config.Resolved
+	// user is whose login to use, if each user has their own.
+	user    string
 	log     *Log
 	updated func(wire.Object)
 	// legacy is set once server/discover is known to be of no use.
@@ -86,6 +89,7 @@ func (d *dialer) dialURL(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	client.client.Transport = d.manager.options.Logins.Transport(oauth.AccountOf(d.spec, d.user), client.transport)
 	d.begin(StepDial, client.url.Host)
 	client.onFirstConnection(func(address string) { d.begin(StepHandshake, address) })
 	openLegacy := func(c *conn) (link, error) {

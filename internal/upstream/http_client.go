@@ -11,11 +11,11 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"mcpconsole/internal/config"
+	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/version"
 )
 
@@ -36,7 +36,7 @@ func newHTTPClient(spec *config.Resolved) (*httpClient, error) {
 	if err != nil {
 		return nil, failf(ActionEdit, remedyURL, "The URL is not valid").as(kindDown)
 	}
-	tlsConfig, err := loadTLS(spec)
+	tlsConfig, err := TLSSettings(spec)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,8 @@ func newHTTPClient(spec *config.Resolved) (*httpClient, error) {
 	return h, nil
 }
 
-func loadTLS(spec *config.Resolved) (*tls.Config, error) {
+// TLSSettings loads what an entry says about TLS.
+func TLSSettings(spec *config.Resolved) (*tls.Config, error) {
 	settings := &tls.Config{InsecureSkipVerify: spec.SSLVerify != nil && !*spec.SSLVerify}
 	if spec.ClientCert != "" {
 		keyFile := spec.ClientKey
@@ -83,18 +84,10 @@ func loadTLS(spec *config.Resolved) (*tls.Config, error) {
 
 // sameOriginOnly keeps headers and payloads with the origin that the admin named.
 func sameOriginOnly(next *http.Request, earlier []*http.Request) error {
-	if len(earlier) > 5 || next.Method != earlier[0].Method || !sameOrigin(next.URL, earlier[0].URL) {
+	if len(earlier) > 5 || next.Method != earlier[0].Method || !oauth.SameOrigin(next.URL, earlier[0].URL) {
 		return http.ErrUseLastResponse
 	}
 	return nil
-}
-
-func sameOrigin(a, b *url.URL) bool {
-	host := func(u *url.URL) string {
-		defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-		return strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
-	}
-	return a.Scheme == b.Scheme && host(a) == host(b)
 }
 
 // onFirstConnection reports the address that was reached, once DNS, TCP and TLS have all worked.

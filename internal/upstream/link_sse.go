@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/wire"
 )
 
@@ -53,7 +54,7 @@ func readEndpoint(in *wire.Reader, base *url.URL) (*url.URL, error) {
 			continue
 		}
 		endpoint, err := base.Parse(strings.TrimSpace(string(data)))
-		if err != nil || !sameOrigin(endpoint, base) {
+		if err != nil || !oauth.SameOrigin(endpoint, base) {
 			return nil, failf(ActionEdit, remedyURL, "The SSE stream names an endpoint on another origin, where the console sends nothing")
 		}
 		return endpoint, nil

@@ -18,6 +18,7 @@ import (
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/notify"
+	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/redact"
 	"mcpconsole/internal/wire"
 )
@@ -26,6 +27,7 @@ import (
 type Options struct {
 	Logger   *slog.Logger
 	Redactor *redact.Set
+	Logins   *oauth.Service
 	// Key keeps stored fingerprints from giving away the secrets that they cover.
 	Key []byte
 	// Passive starts no server until a call needs it.
@@ -84,6 +86,7 @@ func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
 	// A new owner must not inherit what the last one left in a server.
 	sameOwner := m.settings.Swap(&settings).Owner == settings.Owner
 	next, servers := map[string]*Server{}, make([]*Server, len(desired))
+	var running []*config.Resolved
 	for i, want := range desired {
 		key, fingerprint := strings.ToLower(want.Name), m.fingerprint(want.Spec)
 		held := want.Hold.State != ""
@@ -98,6 +101,9 @@ func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
 		} else {
 			s.current.Store(want.Spec)
 		}
+		if !held {
+			running = append(running, want.Spec)
+		}
 		delete(m.servers, key)
 		next[key], servers[i] = s, s
 	}
@@ -105,6 +111,7 @@ func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
 		gone.stop()
 	}
 	m.servers = next
+	m.options.Logins.Track(running)
 	return servers
 }
 
@@ -140,7 +147,7 @@ func (m *Manager) replace(old *Server, want Desired, fingerprint string) *Server
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.startSlot("")
+	s.startSlot("", Party{})
 	return s
 }
 

@@ -52,9 +52,9 @@ func ProbeSteps(entry *config.Entry) []Step {
 	return steps
 }
 
-// Probe connects with the real settings, lists, and leaves nothing running.
+// Probe connects with the real settings and a user's login, lists, and leaves nothing running.
 // progress gets the steps whenever they change, one call at a time.
-func (m *Manager) Probe(ctx context.Context, spec *config.Resolved, progress func([]Step)) ProbeResult {
+func (m *Manager) Probe(ctx context.Context, spec *config.Resolved, user string, progress func([]Step)) ProbeResult {
 	if result, ok := m.probeRunning(ctx, spec); ok {
 		progress(result.Steps)
 		return result
@@ -62,7 +62,7 @@ func (m *Manager) Probe(ctx context.Context, spec *config.Resolved, progress fun
 	m.options.Redactor.Add(spec.Secrets...)
 	p := &prober{log: m.newLog(spec.Name), steps: ProbeSteps(&spec.Entry), progress: progress}
 	p.begin(StepResolve, "")
-	d := dialer{manager: m, spec: spec, log: p.log, updated: func(wire.Object) {}, begin: p.begin}
+	d := dialer{manager: m, spec: spec, user: user, log: p.log, updated: func(wire.Object) {}, begin: p.begin}
 	c, catalog, err := d.connect(ctx)
 	if err != nil {
 		return ProbeResult{Status: p.log.scrub(asFailure(err).Status), Steps: p.end(StepFailed, "")}

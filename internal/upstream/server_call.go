@@ -42,7 +42,7 @@ func (s *Server) enter(party Party) (*slot, error) {
 	}
 	sl := s.slots[key]
 	if sl == nil {
-		sl = s.startSlot(key)
+		sl = s.startSlot(key, party)
 	}
 	s.everUsed.Store(true)
 	sl.users.Add(1)

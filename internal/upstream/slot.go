@@ -41,12 +41,12 @@ type slot struct {
 	subscribing   sync.Mutex
 }
 
-func (s *Server) startSlot(key string) *slot {
+func (s *Server) startSlot(key string, party Party) *slot {
 	sl := &slot{
 		server: s, key: key, wanted: make(chan struct{}, 1), restarted: make(chan struct{}, 1), turn: make(chan struct{}, 1),
 		settled: make(chan struct{}), subscriptions: map[string]*subscription{},
 	}
-	sl.dialer = dialer{manager: s.manager, log: s.Log, updated: sl.resourceUpdated, begin: func(string, string) {}}
+	sl.dialer = dialer{manager: s.manager, user: s.slotUser(key, party), log: s.Log, updated: sl.resourceUpdated, begin: func(string, string) {}}
 	sl.usedAt.Store(time.Now().UnixNano())
 	var ctx context.Context
 	ctx, sl.stop = context.WithCancel(s.ctx)

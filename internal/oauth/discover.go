@@ -1,0 +1,140 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+)
+
+// maxAnswer bounds anything that a provider sends.
+const maxAnswer = 1 << 20
+
+var errNoMetadata = problem(NeedsSetting, "If it takes a token, add that as a header. If you know its provider, give that as oauth.issuer.",
+	"The server publishes no OAuth metadata")
+
+// provider is what discovery finds.
+type provider struct {
+	oauthex.AuthServerMeta
+	// resource and scopes are what the server says of itself.
+	resource string
+	scopes   []string
+}
+
+// discover finds the server's authorization server. oauthex's own fetchers would
+// refuse a private network, and could not say which issuer they found.
+func (v *visit) discover(ctx context.Context, c challenge) (*provider, error) {
+	resource, err := v.resourceMetadata(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	// Servers from before resource metadata are their own authorization server.
+	pin := v.spec.OAuth.Issuer
+	issuer := cmp.Or(pin, origin(v.server))
+	if listed := resource.AuthorizationServers; len(listed) > 0 && !slices.Contains(listed, pin) {
+		issuer = listed[0]
+	}
+	at := parse(issuer)
+	path := strings.TrimSuffix(at.EscapedPath(), "/")
+	meta, err := fetchFirst(ctx, v, func(m oauthex.AuthServerMeta) bool { return m.Issuer != "" },
+		origin(at)+"/.well-known/oauth-authorization-server"+path,
+		origin(at)+"/.well-known/openid-configuration"+path,
+		origin(at)+path+"/.well-known/openid-configuration")
+	switch {
+	case err != nil:
+		return nil, err
+	case meta.Issuer == "" && pin == "" && len(resource.AuthorizationServers) == 0:
+		return nil, errNoMetadata
+	case meta.Issuer == "":
+		return nil, problem(NeedsSetting, remedyOwner, "The authorization server %s publishes no metadata", v.quote(issuer))
+	case pin != "" && meta.Issuer != pin, pin == "" && strings.TrimSuffix(meta.Issuer, "/") != strings.TrimSuffix(issuer, "/"):
+		return nil, v.otherIssuer(meta.Issuer, "The provider was expected to be %s, but calls itself %s", cmp.Or(pin, issuer))
+	}
+	p := &provider{meta, cmp.Or(resource.Resource, origin(v.server)+v.server.EscapedPath()), resource.ScopesSupported}
+	return p, v.vet(ctx, p)
+}
+
+func (v *visit) otherIssuer(found, format, expected string) *Problem {
+	p := problem(NeedsSetting, "If you trust that issuer, pin it for this server as oauth.issuer.", format, v.quote(expected), v.quote(found))
+	p.Issuer = v.quote(found)
+	return p
+}
+
+// resourceMetadata returns an empty document if the server has none.
+func (v *visit) resourceMetadata(ctx context.Context, c challenge) (oauthex.ProtectedResourceMetadata, error) {
+	root := origin(v.server) + "/.well-known/oauth-protected-resource"
+	path := strings.TrimSuffix(v.server.EscapedPath(), "/")
+	m, err := fetchFirst(ctx, v, func(m oauthex.ProtectedResourceMetadata) bool { return m.Resource != "" }, c.metadataURL, root+path, root)
+	// A server that could name another resource would be sent that one's tokens.
+	named := parse(m.Resource)
+	own := SameOrigin(named, v.server) && strings.HasPrefix(path+"/", strings.TrimSuffix(named.EscapedPath(), "/")+"/")
+	if err == nil && m.Resource != "" && !own && v.spec.OAuth.Resource == nil {
+		err = problem(NeedsSetting, "If that is right, give it as oauth.resource.", "The server's metadata is for another resource, %s", v.quote(m.Resource))
+	}
+	return m, err
+}
+
+// vet refuses a provider before anyone is sent to it.
+func (v *visit) vet(ctx context.Context, p *provider) error {
+	if p.AuthorizationEndpoint == "" || p.TokenEndpoint == "" {
+		return problem(NeedsSetting, remedyOwner, "The provider names no authorization endpoint or no token endpoint")
+	}
+	// Some large providers do PKCE and list no methods, so only a list without it counts.
+	if methods := p.CodeChallengeMethodsSupported; len(methods) > 0 && !slices.Contains(methods, "S256") {
+		return problem(NeedsSetting, "Use a token as a header instead.", "The provider does not support PKCE with S256")
+	}
+	for _, endpoint := range []string{p.AuthorizationEndpoint, p.TokenEndpoint} {
+		_, err := v.admit(ctx, parse(endpoint))
+		if forbidden, ok := errors.AsType[*Problem](err); ok {
+			return forbidden
+		}
+	}
+	return nil
+}
+
+// fetchFirst returns the first document that is what was sought, or a zero one
+// if every address answered that it has none.
+func fetchFirst[T any](ctx context.Context, v *visit, sought func(T) bool, addresses ...string) (none T, trouble error) {
+	for _, address := range slices.Compact(addresses) {
+		if address == "" {
+			continue
+		}
+		var document T
+		body, err := v.get(ctx, address)
+		if err != nil {
+			return none, v.unreached(parse(address).Host, err)
+		} else if v.status == http.StatusOK && json.Unmarshal(body, &document) == nil && sought(document) {
+			return document, nil
+		} else if isPassing(v.status) {
+			trouble = problem(Passing, remedyLater, "%s answered HTTP %d when asked for OAuth metadata", v.quote(parse(address).Host), v.status)
+		}
+	}
+	return none, trouble
+}
+
+func isPassing(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+func (v *visit) get(ctx context.Context, address string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := httpClient(v).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"); isStream {
+		return nil, nil // a server that streams at every path
+	}
+	return io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+}
