@@ -94,6 +94,18 @@ var (
 	scored       = map[string]int{legacy: 30, modern: 37}
 )
 
+// scoredScenarios reads from a report whether each scenario that counts has passed.
+func scoredScenarios(report []byte) map[string]bool {
+	passed := map[string]bool{}
+	for _, line := range scenarioLine.FindAllSubmatch(report, -1) {
+		passed[string(line[2])] = string(line[1]) == "✓"
+	}
+	for _, line := range unscoredLine.FindAllSubmatch(report, -1) {
+		delete(passed, string(line[1]))
+	}
+	return passed
+}
+
 func TestServerConformance(t *testing.T) {
 	for _, run := range []struct{ suite, upstream, transport string }{
 		{legacy, legacy, "http"}, {legacy, legacy, "stdio"}, {legacy, modern, "http"},
@@ -110,13 +122,7 @@ func TestServerConformance(t *testing.T) {
 			command.Env, command.Dir = environment(), t.TempDir()
 			report, _ := command.CombinedOutput() // the summary says more than the exit code
 
-			passed := map[string]bool{}
-			for _, line := range scenarioLine.FindAllSubmatch(report, -1) {
-				passed[string(line[2])] = string(line[1]) == "✓"
-			}
-			for _, line := range unscoredLine.FindAllSubmatch(report, -1) {
-				delete(passed, string(line[1]))
-			}
+			passed := scoredScenarios(report)
 			if len(passed) != scored[run.suite] {
 				t.Fatalf("%d scenarios were scored, want %d:\n%s", len(passed), scored[run.suite], report)
 			}

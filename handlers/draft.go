@@ -68,7 +68,10 @@ func (h *Handlers) editedDraft(x *Exchange, form *entryForm) (gateway.Draft, err
 
 // untouchedFields are not rewritten, even if someone typed a credential into them by hand.
 func untouchedFields(form *entryForm) []string {
-	fields := []string{"oauth.clientSecret"}
+	var fields []string
+	if form.shown.OAuth.ClientSecret == form.edited.OAuth.ClientSecret {
+		fields = append(fields, "oauth.clientSecret")
+	}
 	if slices.Equal(form.shown.Args, form.edited.Args) {
 		fields = append(fields, "args")
 	}

@@ -32,7 +32,7 @@ func (h *Handlers) DraftAdd(x *Exchange) error {
 	if err != nil {
 		return err
 	}
-	if !result.OK {
+	if !result.OK && result.Action != gateway.ActionSignIn { // which can be done only once it is saved
 		return x.showOutcome(draft, result)
 	}
 	return h.saveDraft(x, draft)

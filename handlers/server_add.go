@@ -17,13 +17,13 @@ const exampleServer = "npx -y @modelcontextprotocol/server-everything"
 func (h *Handlers) ServerAdd(x *Exchange) error {
 	return h.show(x, func() (views.Page, error) {
 		if x.query("example") == "" {
-			return views.ServerAdd("", views.ServerForm{}), nil
+			return views.ServerAdd("", views.ServerForm{RedirectURI: h.Gateway.RedirectURI()}), nil
 		}
 		drafts, err := config.ParsePaste(exampleServer)
 		if err != nil {
 			return views.Page{}, err
 		}
-		return views.ServerAdd(exampleServer, views.ServerForm{Name: drafts[0].Name, Entry: drafts[0].Entry}), nil
+		return views.ServerAdd(exampleServer, views.ServerForm{Name: drafts[0].Name, Entry: drafts[0].Entry, RedirectURI: h.Gateway.RedirectURI()}), nil
 	})
 }
 
@@ -35,7 +35,7 @@ func (h *Handlers) ServerPaste(x *Exchange) error {
 	}
 	picked, _ := strconv.Atoi(x.query("pick"))
 	picked = max(0, min(picked, len(drafts)-1))
-	form := views.ServerForm{Name: drafts[picked].Name, Entry: drafts[picked].Entry}
+	form := views.ServerForm{Name: drafts[picked].Name, Entry: drafts[picked].Entry, RedirectURI: h.Gateway.RedirectURI()}
 	return x.patch(templ.Join(
 		views.PasteChoices(drafts, picked), views.ServerFields(form), views.ReviewPanel(review(form.Entry)),
 		views.ProbeProgress(views.Probe{}), views.ProbeOutcome(form, views.Probe{}),
@@ -45,6 +45,6 @@ func (h *Handlers) ServerPaste(x *Exchange) error {
 // ServerEdit draws the form for a saved server.
 func (h *Handlers) ServerEdit(x *Exchange) error {
 	return h.showServer(x, func(s gateway.ServerDetail) (views.Page, error) {
-		return views.ServerEdit(s, review(s.Entry)), nil
+		return views.ServerEdit(s, review(s.Entry), h.Gateway.RedirectURI()), nil
 	})
 }

@@ -60,6 +60,7 @@ func (f *entryForm) readRemote(e *config.Entry) {
 		f.refuse("url", "Give the server’s address.")
 	}
 	e.SSLVerify, e.CACert, e.ClientCert, e.ClientKey = f.choice("sslVerify"), f.text("caCert"), f.text("clientCert"), f.text("clientKey")
+	f.readOAuth(e)
 }
 
 func (f *entryForm) readAdvanced(e *config.Entry) {

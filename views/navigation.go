@@ -13,6 +13,7 @@ type navItem struct {
 // navigation is the sidebar, in order. Items of one group stay together.
 var navigation = []navItem{
 	{label: "Connect a client", icon: "plug", path: "/connect"},
+	{label: "Server logins", icon: "key-round", path: LoginsPath},
 	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
 }
 

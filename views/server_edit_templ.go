@@ -21,8 +21,8 @@ func ServerAdd(text string, form ServerForm) Page {
 }
 
 // ServerEdit is a server's Edit tab.
-func ServerEdit(s gateway.ServerDetail, review Review) Page {
-	return serverPage(s, "Edit", serverForm(ServerForm{Name: s.Name, Editing: true, Entry: s.Entry}, review))
+func ServerEdit(s gateway.ServerDetail, review Review, redirectURI string) Page {
+	return serverPage(s, "Edit", serverForm(ServerForm{Name: s.Name, Editing: true, Entry: s.Entry, RedirectURI: redirectURI}, review))
 }
 
 // url is an action on the form. Only an edit names a server.

@@ -16,6 +16,8 @@ type ServerForm struct {
 	Editing bool
 	// Entry is masked if it was saved before.
 	Entry config.Entry
+	// RedirectURI is the console's own, for registering an OAuth client.
+	RedirectURI string
 }
 
 // Review is what an admin must have seen before an entry is probed or saved.

@@ -9,7 +9,10 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "mcpconsole/internal/gateway"
+import (
+	"mcpconsole/internal/gateway"
+	"slices"
+)
 
 // serverPage puts body under the server's header and tabs.
 func serverPage(s gateway.ServerDetail, tab string, body templ.Component, live ...templ.Component) Page {
@@ -25,6 +28,9 @@ func serverTabs(s gateway.ServerDetail, current string) []Tab {
 		{Label: "Prompts", URL: ServerURL("prompts", s.Name), Count: len(s.Prompts)},
 		{Label: "Logs", URL: ServerURL("logs", s.Name)},
 		{Label: "Edit", URL: ServerURL("edit", s.Name)},
+	}
+	if s.Entry.Command == "" {
+		tabs = slices.Insert(tabs, len(tabs)-1, Tab{Label: "Sign-in", URL: ServerURL("login", s.Name)})
 	}
 	for i := range tabs {
 		tabs[i].Current = tabs[i].Label == current
@@ -64,7 +70,7 @@ func serverHeader(s gateway.ServerDetail, tab string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(s.Name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 32, Col: 17}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 38, Col: 17}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 		if templ_7745c5c3_Err != nil {
@@ -162,7 +168,7 @@ func nothingOffered(s gateway.ServerDetail, icon, nouns string) templ.Component 
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ServerURL("overview", s.Name)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 54, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 60, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 				if templ_7745c5c3_Err != nil {
@@ -198,7 +204,7 @@ func nothingOffered(s gateway.ServerDetail, icon, nouns string) templ.Component 
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ServerURL("overview", s.Name)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 58, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 64, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 				if templ_7745c5c3_Err != nil {

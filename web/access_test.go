@@ -42,7 +42,7 @@ func TestRoutesAreClosedUnlessDeclaredOpen(t *testing.T) {
 		}
 	})
 	slices.Sort(open)
-	want := []string{"GET /healthz", "GET /login", "GET /login/link", "GET /readyz", "GET /static/*", "POST /login", "POST /login/link"}
+	want := []string{"GET /api/mcp/oauth/callback", "GET /healthz", "GET /login", "GET /login/link", "GET /readyz", "GET /static/*", "POST /login", "POST /login/link"}
 	if !slices.Equal(open, want) {
 		t.Errorf("open routes are %q, want %q", open, want)
 	}

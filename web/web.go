@@ -51,6 +51,7 @@ func New(o Options) http.Handler {
 
 	admins := users.With(requireAdmin(h))
 	serverRoutes(admins, h)
+	loginRoutes(users, admins, h)
 	return r
 }
 
@@ -63,4 +64,5 @@ func openRoutes(r chi.Router, h *handlers.Handlers) {
 	r.Post("/login", h.Serve(h.LoginCheck))
 	r.Get("/login/link", h.Serve(h.LinkShow))
 	r.Post("/login/link", h.Serve(h.LinkUse))
+	r.Get(gateway.CallbackPath, h.Serve(h.SignInCallback))
 }

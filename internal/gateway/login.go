@@ -23,7 +23,7 @@ const (
 	// CallbackPath is where a provider sends the browser back.
 	CallbackPath = "/api/mcp/oauth/callback"
 	// LoginPath is the page on which a user signs in to the server that its query names.
-	LoginPath = "/logins/server"
+	LoginPath = "/server-logins/server"
 )
 
 // logins is the gateway's part in signing in to servers.

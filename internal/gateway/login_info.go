@@ -19,10 +19,11 @@ type (
 	SignInProblem = oauth.Problem
 )
 
-// The problems that an edit of the entry mends.
+// The kinds of SignInProblem.
 const (
 	NeedsClient  = oauth.NeedsClient
 	NeedsSetting = oauth.NeedsSetting
+	Passing      = oauth.Passing
 )
 
 // LoginInfo is a user's view of the login that their calls to a server use. It holds no token.

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/version"
 	"mcpconsole/internal/wire"
 )
@@ -18,6 +19,8 @@ const (
 	// discoverPatience is how long server/discover gets before initialize is
 	// tried too: some older servers never answer a method that they do not know.
 	discoverPatience = time.Second
+	// remotePatience takes its place over HTTP, where the wait may include a token refresh.
+	remotePatience = 5 * time.Second
 )
 
 // sdkClient negotiates with every server. A legacy server learns capabilities
@@ -49,6 +52,8 @@ func (c *conn) handshake(ctx context.Context, offer string) (unanswered bool, er
 	n := &negotiation{conn: c, patience: discoverPatience}
 	if offer != "" {
 		n.patience = 0
+	} else if c.transport != config.Stdio {
+		n.patience = min(remotePatience, c.spec.ConnectTimeout/2)
 	}
 	err = n.run(ctx, offer)
 	if err != nil && n.unanswered && n.failure == nil && ctx.Err() == nil {
