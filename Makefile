@@ -1,6 +1,6 @@
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build test test-race lint generate check-generated cross
+.PHONY: bench build test test-race lint generate check-generated cross
 
 build:
 	go build -o bin/console ./cmd/console
@@ -15,6 +15,10 @@ test:
 test-race:
 	@scripts/test-setup
 	go test -count=1 -race -timeout 60m ./e2e
+
+bench: build
+	go build -o bin/bench ./bench
+	bin/bench $(ARGS)
 
 lint:
 	go vet ./...
