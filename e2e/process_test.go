@@ -117,6 +117,24 @@ func TestKilledChildIsReplacedAtOnce(t *testing.T) {
 	mustNotHold(t, c.log.String(), "unreachable")
 }
 
+func TestFrozenChildIsNoticedThoughCallsKeepComing(t *testing.T) {
+	t.Parallel()
+	j := newJournal(t)
+	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{Journal: string(j)}, object{"requestTimeoutMs": 500})}))
+	cl, pid := c.client(legacy), c.await("m", "connected").PID
+	j.await(t, "ping", 1)
+	mustHold(t, cl.call("m__process", nil), "pid=") // which is answered after the ping
+	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	eventually(t, func() error {
+		cl.begin(t.Context(), "m__process", nil)
+		return lacks(c.log.String(), "not-responding")
+	})
+	eventually(t, func() error { return lacks(cl.call("m__process", nil), "pid=") })
+	if isRunning(pid) {
+		t.Fatal("the frozen process is still there")
+	}
+}
+
 func TestEditsRestartOnlyWhatChanged(t *testing.T) {
 	t.Parallel()
 	kept, edited := newJournal(t), newJournal(t)

@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -63,8 +64,11 @@ func (c *conn) call(ctx context.Context, req Request, timeout time.Duration) (wi
 		return c.roundTrip(ctx, req, timeout)
 	}
 	req.Params = req.Params.With("_meta", c.modernMeta(req).Raw())
-	for range maxRounds {
+	for round := range maxRounds {
 		reply, err := c.roundTrip(ctx, req, timeout)
+		if f, failed := errors.AsType[*Failure](err); failed && round > 0 {
+			err = f.sent() // the earlier rounds did arrive
+		}
 		if err != nil || !reply.NeedsInput() || req.Caller != nil && req.Caller.Rounds {
 			return reply, err
 		}

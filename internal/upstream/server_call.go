@@ -91,6 +91,9 @@ func (s *Server) Await(ctx context.Context, party Party) error {
 
 // observe lets the state follow the outcome of a real call.
 func (sl *slot) observe(c *conn, err error) {
+	if timedOut := kindOf(err) == kindTimeout; err == nil || timedOut {
+		sl.stalled.Store(timedOut)
+	}
 	if err == nil {
 		if sl.served.Store(true); sl.troubled.Load() && c.alive() {
 			if sl.state() == NotResponding {

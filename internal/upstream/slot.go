@@ -27,8 +27,9 @@ type slot struct {
 	// usedAt is when the last of them ended.
 	users, following atomic.Int32
 	usedAt           atomic.Int64
-	// served is set by each answered call; troubled while the state is not Connected.
-	served, troubled atomic.Bool
+	// served is set by each answered call, stalled while the last call timed out,
+	// and troubled while the state is not Connected.
+	served, stalled, troubled atomic.Bool
 
 	mu     sync.Mutex
 	status Status

@@ -16,6 +16,8 @@ type health struct {
 	// stale is set while the last listing failed.
 	stale  bool
 	missed int
+	// answersPings is nil until that is known.
+	answersPings *bool
 }
 
 // serve keeps the catalog and the state true until the connection ends, and says why it did.
@@ -48,7 +50,7 @@ func (sl *slot) serve(ctx context.Context, c *conn, catalog *Catalog) error {
 		case <-c.doubted:
 			err = h.check(ctx)
 		case <-ticks.C:
-			if h.stale || time.Since(h.refreshed) > refreshEvery {
+			if time.Since(h.refreshed) > refreshEvery {
 				err = h.refresh(ctx)
 			} else {
 				err = h.check(ctx)
@@ -74,6 +76,9 @@ func (h *health) check(ctx context.Context) error {
 	if !h.conn.alive() {
 		return h.judge(errNotSent)
 	}
+	if h.stale || h.answersPings != nil && !*h.answersPings {
+		return h.refresh(ctx)
+	}
 	method := wire.Ping
 	if h.conn.modern() {
 		method = wire.Discover
@@ -81,24 +86,34 @@ func (h *health) check(ctx context.Context) error {
 	began := time.Now()
 	_, err := h.conn.call(ctx, Request{Method: method}, min(checkTimeout, h.slot.server.spec().RequestTimeout))
 	if err == nil {
+		h.answersPings = new(true)
 		h.slot.server.observeLatency(time.Since(began))
-	} else if kind := kindOf(err); ctx.Err() == nil && (kind == kindTimeout || kind == kindOther) && !h.busy() {
+	} else if kind := kindOf(err); ctx.Err() == nil && (kind == kindOther || kind == kindTimeout && h.answersPings == nil) && !h.busy() {
 		// Some servers ignore a ping, or choke on it. Every one must list its tools.
-		return h.refresh(ctx)
+		if err = h.refresh(ctx); !h.stale && h.answersPings == nil {
+			h.answersPings = new(false)
+		}
+		return err
 	}
 	return h.judge(err)
 }
 
 func (h *health) refresh(ctx context.Context) error {
+	began := time.Now()
 	catalog, err := h.conn.list(ctx, h.catalog, h.slot.server.manager.limits().ToolsPerServer)
 	if h.refreshed, h.stale = time.Now(), err != nil; err == nil {
-		h.catalog = catalog
+		if h.catalog = catalog; h.answersPings == nil || !*h.answersPings {
+			h.slot.server.observeLatency(time.Since(began))
+		}
 		h.slot.server.publish(h.slot, catalog)
 	}
 	return h.judge(err)
 }
 
-func (h *health) busy() bool { return h.slot.users.Load() > h.slot.following.Load() }
+// busy reports whether calls in flight may explain a silence. They do not once one has timed out.
+func (h *health) busy() bool {
+	return h.slot.users.Load() > h.slot.following.Load() && !h.slot.stalled.Load()
+}
 
 // judge turns the outcome of a check into a state, or into the end of the connection.
 func (h *health) judge(err error) error {
@@ -108,6 +123,7 @@ func (h *health) judge(err error) error {
 		return h.conn.failure()
 	case err == nil:
 		// A server may answer pings while it refuses calls or listings.
+		sl.stalled.Store(false)
 		if h.missed = 0; sl.state() == NotResponding && !h.stale {
 			sl.reportConnected(h.conn)
 		}
