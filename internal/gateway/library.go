@@ -59,12 +59,15 @@ func (ix *index) buildLibrary() *library {
 	l.ranking = sync.OnceValue(func() *rank.Index {
 		tools := make([]rank.Tool, len(l.usable))
 		for i, e := range l.usable {
-			tools[i] = rank.Describe(e.offer.Name, e.offer.Entry.Instruction, e.key, e.definition.Text("title")+" "+e.description(), e.inputSchema())
+			tools[i] = rank.Describe(e.offer.Name, e.offer.purpose(), e.definition.With("inputSchema", e.inputSchema()))
 		}
 		return rank.New(tools)
 	})
 	return l
 }
+
+// purpose is what a server is for: in the admin's words, or else its own.
+func (o *offer) purpose() string { return cmp.Or(o.Entry.Instruction, o.catalog.Instructions) }
 
 func (e *entry) description() string {
 	if e.skill != nil {

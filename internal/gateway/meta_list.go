@@ -107,7 +107,7 @@ func (l *listing) browse(v *view, only *offer) {
 		server := &listedServer{Server: o.Name, Count: len(shown[o])}
 		used := len(o.Name) + 50
 		if limit := min(share-used, 2*maxSummary); limit >= 20 {
-			server.Summary = summary(cmp.Or(o.Entry.Instruction, o.catalog.Instructions), limit)
+			server.Summary = summary(o.purpose(), limit)
 			used += len(server.Summary)
 		}
 		for _, e := range shown[o] {

@@ -4,80 +4,134 @@ package rank
 
 import (
 	"math"
-	"slices"
+	"strings"
 )
-
-// Tool is the text that a tool is found by.
-type Tool struct {
-	Name, Description string
-	// Parameters holds the names and descriptions of its arguments.
-	Parameters string
-	// Server is the name of its server.
-	Server string
-}
 
 // Index is immutable, and safe for concurrent use.
 type Index struct {
-	size     int
-	postings map[string][]posting
+	// serverOf numbers each tool's server, from 0 up to servers.
+	serverOf []int32
+	servers  int
+	terms    map[string]*term
+	// byName has the positions of the tools with each lower-cased name.
+	byName map[string][]int32
+	// byInitial groups the words that a misspelt one could mean.
+	byInitial map[byte][]string
 }
 
+// term has the score that one word adds to each tool and each server that has it.
+type term struct{ tools, servers []posting }
+
 type posting struct {
-	tool  int32
+	at    int32
 	score float32
 }
 
+// These were chosen on the tuning part of the data that bench/search takes.
 const (
-	saturation = 1.2
-	lengthBias = 0.75
+	// saturation and lengthBias are BM25's k1 and b.
+	saturation       = 2.5
+	lengthBias       = 0.5
+	serverSaturation = 1.2
+	rarityPower      = 1.2
 )
 
-var weights = [...]float64{3, 1, 0.5, 1}
+const fieldCount = 5
+
+var fieldWeights = [fieldCount]float64{3, 1, 0.75, 2, 0.25}
+
+func (t *Tool) fields() [fieldCount]string {
+	return [fieldCount]string{t.Name, t.Description, t.Parameters, t.Server, t.About}
+}
 
 // New indexes tools.
 func New(tools []Tool) *Index {
-	ix, words := &Index{size: len(tools), postings: map[string][]posting{}}, analyser{}
-	fields := make([][len(weights)][]string, len(tools))
-	var mean [len(weights)]float64
-	for i, t := range tools {
-		for f, text := range [...]string{t.Name, t.Description, t.Parameters, t.Server} {
-			words.terms(text, func(term string) { fields[i][f] = append(fields[i][f], term) })
-			mean[f] += float64(len(fields[i][f])) / float64(len(tools))
-		}
-	}
+	ix := &Index{serverOf: make([]int32, len(tools)), terms: map[string]*term{}, byName: map[string][]int32{}, byInitial: map[byte][]string{}}
+	sizes := ix.number(tools)
+	fields, meanLength := ix.analyse(tools)
+	counts := map[*term]float64{}
 	for i := range tools {
-		counts := map[string]float64{}
 		for f, terms := range fields[i] {
-			for _, term := range terms {
-				counts[term] += weights[f] / (1 - lengthBias + lengthBias*float64(len(terms))/mean[f])
+			for _, t := range terms {
+				counts[t] += fieldWeights[f] / (1 - lengthBias + lengthBias*float64(len(terms))/meanLength[f])
 			}
 		}
-		for term, count := range counts {
-			ix.postings[term] = append(ix.postings[term], posting{int32(i), float32(count / (saturation + count))})
+		for t, count := range counts {
+			t.tools = append(t.tools, posting{int32(i), float32(count / (saturation + count))})
 		}
+		clear(counts)
+	}
+	sums := make([]float64, ix.servers)
+	for _, t := range ix.terms {
+		ix.weigh(t, sizes, sums)
 	}
 	return ix
 }
 
-// Search returns the positions of the best tools that admit accepts, best first.
-func (ix *Index) Search(query string, limit int, admit func(position int) bool) (best []int) {
-	scores := make([]float32, ix.size)
-	analyser{}.terms(query, func(term string) {
-		postings := ix.postings[term]
-		rarity := float32(math.Log(1 + (float64(ix.size-len(postings))+0.5)/(float64(len(postings))+0.5)))
-		for _, p := range postings {
-			scores[p.tool] += rarity * p.score
+// number notes each tool's name and server, and returns how many tools each server has.
+func (ix *Index) number(tools []Tool) (sizes []float64) {
+	numbers := map[string]int32{}
+	for i, t := range tools {
+		if _, known := numbers[t.Server]; !known {
+			numbers[t.Server], sizes = int32(len(sizes)), append(sizes, 0)
 		}
-	})
-	for i, score := range scores {
-		at := len(best)
-		for at > 0 && scores[best[at-1]] < score {
-			at--
-		}
-		if score > 0 && at < limit && admit(i) {
-			best = slices.Insert(best, at, i)
-			best = best[:min(len(best), limit)]
+		name := strings.ToLower(t.Name)
+		ix.serverOf[i], ix.byName[name] = numbers[t.Server], append(ix.byName[name], int32(i))
+		sizes[ix.serverOf[i]]++
+	}
+	ix.servers = len(sizes)
+	return sizes
+}
+
+func (ix *Index) analyse(tools []Tool) (fields [][fieldCount][]*term, meanLength [fieldCount]float64) {
+	fields = make([][fieldCount][]*term, len(tools))
+	words := analyser{}
+	for i := range tools {
+		for f, text := range tools[i].fields() {
+			if i > 0 && text == tools[i-1].fields()[f] { // as a server's name and purpose mostly are
+				fields[i][f] = fields[i-1][f]
+			} else {
+				words.terms(text, func(word string) { fields[i][f] = append(fields[i][f], ix.intern(word)) })
+			}
+			meanLength[f] += float64(len(fields[i][f])) / float64(len(tools))
 		}
 	}
-	return best
+	return fields, meanLength
+}
+
+func (ix *Index) intern(word string) *term {
+	t := ix.terms[word]
+	if t == nil {
+		t = &term{}
+		if ix.terms[word] = t; correctable(word) {
+			ix.byInitial[word[0]] = append(ix.byInitial[word[0]], word)
+		}
+	}
+	return t
+}
+
+// weigh scores a term for the servers, and scales every score by the term's
+// rarity. That counts servers as well as tools: a word that all forty tools of
+// one server share still says exactly where to look. sums is scratch space.
+func (ix *Index) weigh(t *term, sizes, sums []float64) {
+	for _, p := range t.tools {
+		server := ix.serverOf[p.at]
+		if sums[server] == 0 {
+			t.servers = append(t.servers, posting{at: server})
+		}
+		sums[server] += float64(p.score)
+	}
+	amongServers := rarity(len(t.servers), ix.servers)
+	for i, p := range t.servers {
+		count := sums[p.at] / math.Sqrt(sizes[p.at])
+		t.servers[i].score, sums[p.at] = float32(amongServers*count/(serverSaturation+count)), 0
+	}
+	overall := float32(amongServers+rarity(len(t.tools), len(ix.serverOf))) / 2
+	for i := range t.tools {
+		t.tools[i].score *= overall
+	}
+}
+
+func rarity(having, all int) float64 {
+	return math.Pow(math.Log(1+(float64(all-having)+0.5)/(float64(having)+0.5)), rarityPower)
 }
