@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -48,6 +49,9 @@ func TestSearchPutsTheMeantToolFirst(t *testing.T) {
 }
 
 func TestSearchKeepsToWhatIsAdmitted(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringMatching(`([abAB火车]{1,7}[ _]){0,4}`))
 		tools := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Tool {

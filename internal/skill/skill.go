@@ -13,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"mcpconsole/internal/plain"
 )
 
 // Skill is one SKILL.md.
@@ -28,8 +30,12 @@ type Skill struct {
 	Path      string
 }
 
-// maxName leaves room for "skill__" in a tool name of 64 characters.
-const maxName = 57
+const (
+	// maxName leaves room for "skill__" in a tool name of 64 characters.
+	maxName = 57
+	// maxDescription is in bytes, and holds the format's 1,024 characters in any script.
+	maxDescription = 4096
+)
 
 var (
 	layout    = regexp.MustCompile(`(?ms)\A(\s*)---[ \t]*\n(.*?)^---[ \t]*$(.*)`)
@@ -55,11 +61,13 @@ func Parse(data []byte, folder string) (Skill, error) {
 		ForPeople   bool   `yaml:"disable-model-invocation"`
 	}
 	// The lines before the header are kept, so that an error names the right one.
-	if err := yaml.Unmarshal([]byte(parts[1]+"\n"+quoteProse(parts[2])), &header); err != nil {
+	// No-break spaces come with text that was copied from a web page.
+	source := parts[1] + "\n" + quoteProse(strings.ReplaceAll(parts[2], "\u00a0", " "))
+	if err := yaml.Unmarshal([]byte(source), &header); err != nil {
 		return Skill{}, fmt.Errorf("its header is not valid YAML: %s", yaml.FormatError(err, false, false))
 	}
 	s := Skill{
-		Name: cmp.Or(slug(header.Name), slug(folder)), Description: strings.Join(strings.Fields(header.Description), " "),
+		Name: cmp.Or(slug(header.Name), slug(folder)), Description: plain.Line(header.Description, maxDescription),
 		Hint: strings.TrimSpace(header.Hint), ForPeople: header.ForPeople, Body: strings.TrimSpace(parts[3]),
 	}
 	switch {

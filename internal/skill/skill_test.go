@@ -15,6 +15,7 @@ func TestParseReadsWhatPeopleWrite(t *testing.T) {
 		"plain":        sample,
 		"Windows":      "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"),
 		"blank lines":  "\n\n" + strings.Replace(sample, "---\n", "--- \n", 2),
+		"pasted":       strings.ReplaceAll(sample, ": ", ":\u00a0"),
 		"no name":      strings.Replace(sample, "name: review\n", "", 1),
 		"title case":   strings.Replace(sample, "name: review", `name: " Review!"`, 1),
 		"folded":       strings.Replace(sample, "Review a change", ">-\n  Review a\n  change", 1),
@@ -33,13 +34,13 @@ func TestParseReadsWhatPeopleWrite(t *testing.T) {
 
 func TestParseNamesWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
-		"# Review\n":                            "between two lines of ---",
-		"---\nname: a\n":                        "between two lines of ---",
-		"---\nname: a\n---\nx":                  "needs a description",
-		"---\ndescription: d\n---\n":            "no instructions",
-		"---\ndescription: caf\xe9\n---\nx":     "not UTF-8",
-		"---\ndescription: d\nname: [a\n---\nx": "[3:",
-		"---\nname: 审查\ndescription: d\n---\nx": "needs a name",
+		"# Review\n":                                                     "between two lines of ---",
+		"---\nname: a\n":                                                 "between two lines of ---",
+		"---\nname: a\n---\nx":                                           "needs a description",
+		"---\nname: a\ndescription: d\n---\n":                            "no instructions",
+		"---\ndescription: caf\xe9\n---\nx":                              "not UTF-8",
+		"---\ndescription: d\nname: [a\n---\nx":                          "[3:",
+		"---\nname: 审查\ndescription: d\n---\nx":                          "needs a name",
 		"---\ndescription: d\ndisable-model-invocation: perhaps\n---\nx": "not valid YAML",
 	} {
 		if _, err := Parse([]byte(text), "审查"); err == nil || !strings.Contains(err.Error(), want) {
