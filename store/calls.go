@@ -21,6 +21,9 @@ const (
 	Cancelled Outcome = "cancelled"
 )
 
+// Outcomes lists the outcomes.
+var Outcomes = []Outcome{OK, Errored, Failed, Denied, Cancelled}
+
 // Call is one row of the call log.
 type Call struct {
 	ID int64 `json:"id"`
@@ -57,12 +60,18 @@ type CallFilter struct {
 	Limit  int
 }
 
-func (f *CallFilter) conditions() conditions {
+// grouping holds the conditions that the totals can answer too.
+func (f *CallFilter) grouping() conditions {
 	var c conditions
 	c.add("user_id = ?", f.UserID)
 	c.add("session_id = ?", f.SessionID)
 	c.add("server = ?", f.Server)
 	c.add("outcome = ?", string(f.Outcome))
+	return c
+}
+
+func (f *CallFilter) conditions() conditions {
+	c := f.grouping()
 	c.add("id >= ?", micros(f.Since))
 	c.contains("name", f.Search)
 	return c
@@ -98,33 +107,13 @@ func (s *Store) CountCalls(ctx context.Context, f CallFilter) (int, error) {
 	return readOne(ctx, s, scalar[int], `SELECT count(*) FROM calls`+c.where(), c.args...)
 }
 
-// CallBucket sums one server's calls over one step of time.
-type CallBucket struct {
-	Server string `json:"server"`
-	// Step counts from the filter's Since.
-	Step  int `json:"step"`
-	Calls int `json:"calls"`
-	// Errors are the calls that errored or failed.
-	Errors     int   `json:"errors"`
-	DurationUs int64 `json:"durationUs"`
-}
-
-// CallBuckets sums the matching calls by server and step of time.
-func (s *Store) CallBuckets(ctx context.Context, f CallFilter, step time.Duration) ([]CallBucket, error) {
-	c := f.conditions()
-	columns := func(b *CallBucket) []any { return []any{&b.Server, &b.Step, &b.Calls, &b.Errors, &b.DurationUs} }
-	return readAll(ctx, s, columns, fmt.Sprintf(`
-		SELECT server, (id - %d) / %d, count(*), count(*) FILTER (WHERE outcome IN ('error', 'failed')), sum(duration_us)
-		FROM calls%s GROUP BY 1, 2 ORDER BY 1, 2`, micros(f.Since), step.Microseconds(), c.where()), c.args...)
-}
-
 // PruneCalls deletes the calls that ended before a time, a little at a time so
 // that new ones are not kept waiting.
 func (s *Store) PruneCalls(ctx context.Context, before time.Time) error {
 	for {
 		err := s.writeOne(ctx, `DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE id < $1 ORDER BY id LIMIT 2000)`, micros(before))
 		if errors.Is(err, ErrNotFound) {
-			return nil
+			return s.pruneTotals(ctx, before)
 		} else if err != nil {
 			return err
 		}

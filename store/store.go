@@ -33,6 +33,8 @@ type Store struct {
 	cipher  sealer
 	ids     clock
 	calls   callWriter
+	// summing lets one SumCalls run at a time.
+	summing sync.Mutex
 }
 
 // Open opens or creates the database in the home folder. An empty key is read

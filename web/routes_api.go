@@ -35,5 +35,6 @@ func apiRoutes(r chi.Router, o Options) {
 	r.Post("/sessions", api.Serve(a, (*api.API).SessionCreate))
 	r.Delete("/sessions/{session}", api.Serve(a, (*api.API).SessionRevoke))
 	r.Post("/login-links", api.Serve(a, (*api.API).LinkCreate))
-	r.Get("/calls", api.Serve(a, (*api.API).CallList))
+	accessAPI(r, a)
+	activityAPI(r, a)
 }

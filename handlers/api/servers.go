@@ -32,8 +32,8 @@ type Draft struct {
 
 func decodeDraft(r *Request) (gateway.Draft, error) {
 	body, err := decode[Draft](r)
-	if err != nil {
-		return gateway.Draft{}, err
+	if err != nil || body.Patch != nil {
+		return body.Draft, err
 	}
 	if body.Draft.Entry, _, err = config.ParseEntry(body.Entry); err != nil {
 		return gateway.Draft{}, fault.New(fault.Invalid, "%w", err)

@@ -85,7 +85,7 @@ func (a *app) send(ctx context.Context, method, route string, body any, withProg
 	if err != nil {
 		return nil, fmt.Errorf("the console at %s does not answer: %w", a.client.url, errors.Unwrap(err))
 	}
-	if !strings.Contains(response.Header.Get("Content-Type"), "json") {
+	if kind := response.Header.Get("Content-Type"); !strings.Contains(kind, "json") && kind != api.CSVType {
 		defer response.Body.Close()
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 300))
 		return nil, fmt.Errorf("%s answered HTTP %d: %s", a.client.url, response.StatusCode, text)

@@ -31,6 +31,23 @@ func (f *entryFlags) define(command *cobra.Command) {
 	flags.StringVar(&e.URL, "url", "", "URL of an HTTP server")
 	flags.StringVar((*string)(&e.Transport), "transport", "", "streamable-http or sse (default: try both)")
 	flags.StringArrayVar(&f.headers, "header", nil, "'Name: value' or Name=value; repeat for more")
+	flags.BoolVar(&f.disabled, "disabled", false, "save it switched off")
+	f.defineControls(command)
+}
+
+// controlKeys names the key behind each flag of defineControls.
+var controlKeys = map[string]string{
+	"ssl-verify": "sslVerify", "ca-cert": "caCert", "client-cert": "clientCert", "client-key": "clientKey", "auth": "auth",
+	"client-id": "oauth.clientId", "client-secret": "oauth.clientSecret", "oauth-scope": "oauth.scope", "scope": "oauth.scope",
+	"oauth-redirect-url": "oauth.redirectUrl", "oauth-client-metadata-url": "oauth.clientMetadataUrl",
+	"include": "toolFilter.include", "exclude": "toolFilter.exclude", "approval": "approval", "sharing": "sharing", "start": "start",
+	"pin": "pin", "repair-schemas": "repairSchemas", "log-payloads": "logPayloads",
+}
+
+// defineControls adds the flags that leave alone which server is reached.
+func (f *entryFlags) defineControls(command *cobra.Command) {
+	flags, e := command.Flags(), &f.entry
+	flags.SortFlags = false
 	flags.StringVar(&f.sslVerify, "ssl-verify", "", "false turns off the check of the server's certificate")
 	flags.StringVar(&e.CACert, "ca-cert", "", "PEM file of a private CA to trust")
 	flags.StringVar(&e.ClientCert, "client-cert", "", "PEM file of a TLS client certificate")
@@ -51,7 +68,9 @@ func (f *entryFlags) define(command *cobra.Command) {
 	flags.StringVar((*string)(&e.Sharing), "sharing", "", "who shares a connection: user, shared or session")
 	flags.StringVar(&e.Start, "start", "", "on-demand starts the server at its first call")
 	flags.StringVar(&f.prefix, "prefix", "", "prefix of its tools' names; empty leaves them bare")
-	flags.BoolVar(&f.disabled, "disabled", false, "save it switched off")
+	flags.BoolVar(&e.Pin, "pin", false, "hold new and changed tools until an admin accepts them")
+	flags.BoolVar(&e.RepairSchemas, "repair-schemas", false, `give "type": "object" to input schemas that have no type`)
+	flags.BoolVar(&e.LogPayloads, "log-payloads", false, "keep arguments and results in the call log")
 }
 
 // build returns the entry. target is what followed the name: a URL, or a command.
@@ -65,6 +84,10 @@ func (f *entryFlags) build(command *cobra.Command, target []string) (e config.En
 	case len(target) > 0:
 		e.Command, e.Args = target[0], append(target[1:], e.Args...)
 	}
+	if e.Approval, err = config.ParseMode(string(e.Approval)); err != nil {
+		return e, err
+	}
+	e.ToolFilter = config.ToolFilter{Include: trimmed(e.ToolFilter.Include), Exclude: trimmed(e.ToolFilter.Exclude)}
 	if e.Env, err = pairs("env", f.env, "="); err != nil {
 		return e, err
 	}
@@ -119,6 +142,14 @@ func anchorPaths(e *config.Entry) {
 			*path = absolute
 		}
 	}
+}
+
+// trimmed lets a list be typed with spaces after its commas.
+func trimmed(names []string) []string {
+	for i, name := range names {
+		names[i] = strings.TrimSpace(name)
+	}
+	return names
 }
 
 // pairs splits each item at the first of the separators.

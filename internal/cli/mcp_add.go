@@ -30,9 +30,12 @@ func (a *app) mcpAddCommand() *cobra.Command {
 			draft.Name = args[0]
 			outcome := "It was not probed."
 			if !noProbe && draft.Entry.IsEnabled() {
-				if outcome, err = a.probeDraft(c, draft); err != nil {
+				if outcome, err = a.probeDraft(c, draft, "--no-probe saves it anyway."); err != nil {
 					return err
 				}
+			}
+			if draft.GrantAll && draft.Entry.Command != "" && draft.Entry.Sharing == "" {
+				draft.Entry.Sharing = a.askSharing(draft.Name)
 			}
 			done, err := call[api.Done](c.Context(), a, http.MethodPost, "/servers", draft)
 			return a.confirm(done, err, "Saved %s. %s", draft.Name, outcome)
@@ -40,12 +43,13 @@ func (a *app) mcpAddCommand() *cobra.Command {
 	}
 	flags.define(command)
 	command.Flags().BoolVar(&noProbe, "no-probe", false, "save without connecting first")
+	command.Flags().BoolVar(&draft.GrantAll, "grant-all", false, "open a new server to the team and public audiences too")
 	command.Flags().StringArrayVar(&draft.Plain, "plain", nil, "keep a value out of the secret store: env.KEY or headers.Name")
 	return command
 }
 
 // probeDraft returns what to tell the user, or the error that stops the save.
-func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft) (string, error) {
+func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft, override string) (string, error) {
 	if draft.Entry.Auth == config.AuthOAuth {
 		return signInNext(draft.Name), nil
 	}
@@ -58,7 +62,7 @@ func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft) (string, error) 
 	case result.Action == gateway.ActionSignIn:
 		return signInNext(draft.Name), nil
 	}
-	return "", fault.New(fault.Unavailable, "%s is %s\nNothing was saved. --no-probe saves it anyway.", draft.Name, explain(result.Status))
+	return "", fault.New(fault.Unavailable, "%s is %s\nNothing was saved. %s", draft.Name, explain(result.Status), override)
 }
 
 func signInNext(name string) string {

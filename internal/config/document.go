@@ -20,7 +20,9 @@ type Document struct {
 	IdleTimeout time.Duration
 	// ApprovalTimeout is how long a held call waits for its answer.
 	ApprovalTimeout time.Duration
-	Limits          Limits
+	// FallbackFile is the agent file of the agents that have none of their own.
+	FallbackFile string
+	Limits       Limits
 	// Env supplies ${VAR} values that the process environment lacks.
 	Env map[string]string
 	// Servers are in document order, held ones included.

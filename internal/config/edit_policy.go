@@ -59,3 +59,35 @@ func patch(root *json5.Node, path []string, was, now *json5.Node) error {
 	}
 	return nil
 }
+
+// PolicyEdits names each key that differs between two policies, with its new value.
+func PolicyEdits(before, after Policy) []string {
+	var was, now json5.Node
+	_, _ = was.Put(nil, before), now.Put(nil, after) // both were read from JSON5, so both encode
+	return edits("", &was, &now)
+}
+
+func edits(path string, was, now *json5.Node) (found []string) {
+	for _, old := range children(was) {
+		if now.Get(old.Key) != nil {
+			continue
+		} else if old.Kind == json5.Object && len(old.Children) > 0 && !namesItems(path) {
+			found = append(found, edits(path+old.Key+".", old, nil)...)
+		} else {
+			found = append(found, path+old.Key+" removed")
+		}
+	}
+	for _, n := range children(now) {
+		switch old := was.Get(n.Key); {
+		case old != nil && old.Equal(n):
+		case n.Kind == json5.Object && (old != nil || !namesItems(path)):
+			found = append(found, edits(path+n.Key+".", old, n)...)
+		default:
+			found = append(found, path+n.Key+" to "+string(n.JSON()))
+		}
+	}
+	return found
+}
+
+// namesItems reports whether the keys under a path come and go whole.
+func namesItems(path string) bool { return path == "agents." || path == "roles." }

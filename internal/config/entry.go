@@ -64,6 +64,8 @@ type Entry struct {
 	Approval Mode    `json:"approval,omitempty"`
 	// Pin holds new and changed tools until an admin accepts them.
 	Pin bool `json:"pin,omitzero"`
+	// RepairSchemas gives an input schema that has no type the one that MCP requires.
+	RepairSchemas bool `json:"repairSchemas,omitzero"`
 	// Scope is the id of the only session that may use the server.
 	Scope string `json:"scope,omitempty"`
 	// LogPayloads keeps arguments and results in the call log.

@@ -56,7 +56,7 @@ func (r *reader) entry(n *json5.Node) Entry {
 
 func (r *reader) unknownSetting(s setting) {
 	n, path := s.node, s.spelling()
-	meant := cmp.Or(entryHints[fold(path)], nearest(n.Key, keysUnder[s.group]))
+	meant := cmp.Or(entryHints[fold(path)], Nearest(n.Key, keysUnder[s.group]))
 	switch {
 	case path == "toolFilter", path == "tool_filter", path == "oauth" && n.Kind != json5.Bool, path == "codex":
 		r.members(n, path)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/dustin/go-humanize"
 	"github.com/natefinch/atomic"
 
 	"mcpconsole/internal/fault"
@@ -63,7 +64,7 @@ func readRegular(path string, limit int64) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, fault.New(fault.Invalid, "%s is not a regular file", path)
 	case info.Size() > limit:
-		return nil, fault.New(fault.Limit, "%s is over the limit of %d MB", path, limit>>20)
+		return nil, fault.New(fault.Limit, "%s is over the limit of %s", path, humanize.IBytes(uint64(limit)))
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {

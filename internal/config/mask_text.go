@@ -96,7 +96,7 @@ func maskTree(n *json5.Node, parentKey string, found func(n *json5.Node, masked 
 // valueLists includes misspellings, which hold an entry but not its secrets any less.
 var valueLists = []string{"env", "environment", "environmentVariables", "headers", "httpHeaders"}
 
-func isValueList(key string) bool { return nearest(key, valueLists) != "" }
+func isValueList(key string) bool { return Nearest(key, valueLists) != "" }
 
 // maskLoose masks text of no known structure, and errs toward hiding.
 func maskLoose(text string) string {

@@ -45,7 +45,7 @@ func Parse(text []byte) (*Document, error) {
 	if len(text) > d.Limits.DocumentBytes && r.err() == nil {
 		return nil, tooLarge(d.Limits.DocumentBytes)
 	}
-	r.servers(root.Get("mcp", "servers"), d)
+	r.servers(root.Get("mcp", "servers"), "mcp.servers", d)
 	r.policy(root, d)
 	if err := r.err(); err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (r *reader) root(root *json5.Node, d *Document) {
 		case n.Key == "limits":
 			r.read(n, "limits", &d.Limits)
 		case n.Key == "$schema", slices.Contains(policySections, n.Key):
-		case nearest(n.Key, []string{"mcp"}) != "" && n.Get("servers") != nil:
+		case Nearest(n.Key, []string{"mcp"}) != "" && n.Get("servers") != nil:
 			r.misspelt(n, n.Key, "mcp")
 		default:
 			r.stray(n, n.Key, nil)
@@ -112,7 +112,7 @@ func (r *reader) mcp(section *json5.Node, d *Document) {
 		"sessionIdleTtlMs":      {&d.IdleTimeout, time.Millisecond},
 		"approvalTimeoutMs":     {&d.ApprovalTimeout, time.Millisecond},
 	}
-	known := append(slices.Sorted(maps.Keys(timeouts)), "enabled", "servers")
+	known := append(slices.Sorted(maps.Keys(timeouts)), "enabled", "servers", "configFilePath")
 	for _, n := range r.members(section, "mcp") {
 		path := "mcp." + n.Key
 		if t, ok := timeouts[n.Key]; ok {
@@ -121,6 +121,8 @@ func (r *reader) mcp(section *json5.Node, d *Document) {
 			*t.into = cmp.Or(time.Duration(count)*t.unit, *t.into)
 		} else if n.Key == "enabled" {
 			r.read(n, path, &d.Enabled)
+		} else if n.Key == "configFilePath" {
+			r.read(n, path, &d.FallbackFile)
 		} else if n.Key != "servers" {
 			r.stray(n, path, known)
 		}
@@ -138,8 +140,8 @@ var homeKeys = slices.Sorted(maps.Keys(homes))
 
 // stray reports an unknown key at the top level or under mcp.
 func (r *reader) stray(n *json5.Node, path string, siblings []string) {
-	home := homes[nearest(n.Key, homeKeys)]
-	switch sibling := nearest(n.Key, siblings); {
+	home := homes[Nearest(n.Key, homeKeys)]
+	switch sibling := Nearest(n.Key, siblings); {
 	case sibling != "":
 		r.misspelt(n, path, sibling)
 	case home != "" && siblings != nil:
@@ -167,10 +169,10 @@ func (r *reader) variables(section *json5.Node, path string, into map[string]str
 	}
 }
 
-func (r *reader) servers(section *json5.Node, d *Document) {
-	entries := r.members(section, "mcp.servers")
+func (r *reader) servers(section *json5.Node, path string, d *Document) {
+	entries := r.members(section, path)
 	if len(entries) > d.Limits.Servers {
-		r.fail(entries[d.Limits.Servers], "mcp.servers", "there are %d servers, and the limit is %d (limits.servers)", len(entries), d.Limits.Servers)
+		r.fail(entries[d.Limits.Servers], path, "there are %d servers, and the limit is %d (limits.servers)", len(entries), d.Limits.Servers)
 		return
 	}
 	spellings := map[string]int{}
@@ -178,7 +180,7 @@ func (r *reader) servers(section *json5.Node, d *Document) {
 		spellings[strings.ToLower(n.Key)]++
 	}
 	for _, n := range entries {
-		own, folded := &reader{base: "mcp.servers." + n.Key}, strings.ToLower(n.Key)
+		own, folded := &reader{base: path + "." + n.Key}, strings.ToLower(n.Key)
 		if err := ValidName(n.Key); err != nil {
 			own.fail(n, "", "%s", err)
 		} else if spellings[folded] > 1 {
@@ -198,7 +200,9 @@ func (r *reader) servers(section *json5.Node, d *Document) {
 
 // ValidName reports why a name cannot be given to a server.
 func ValidName(name string) error {
-	switch {
+	switch _, marked := WrittenName(name); {
+	case marked:
+		return fault.Field("name", "a name that ends in @ and eight hex digits is reserved for the servers of agent files")
 	case strings.TrimSpace(name) == "":
 		return fault.Field("name", "the name is empty")
 	case strings.EqualFold(name, "__proto__"), name == ".", name == "..", strings.EqualFold(name, SkillServer):

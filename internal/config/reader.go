@@ -130,7 +130,7 @@ func (r *reader) decodeStruct(n *json5.Node, path string, v reflect.Value) {
 
 // notAmong refuses a key in a place where only the known ones are safe.
 func (r *reader) notAmong(n *json5.Node, path string, known []string) {
-	if meant := nearest(n.Key, known); meant != "" {
+	if meant := Nearest(n.Key, known); meant != "" {
 		r.misspelt(n, path, meant)
 		return
 	}

@@ -30,6 +30,8 @@ type Reference struct {
 	Text string `json:"text"`
 	Kind string `json:"kind"`
 	Name string `json:"name"`
+	// Through is the variable of the document's env section whose value holds the reference.
+	Through string `json:"through,omitempty"`
 }
 
 // A part is a run of literal text, or one reference, at value[start:end].
@@ -112,13 +114,28 @@ func (e *Entry) References() []Reference {
 	collect = func(field, value string, depth int) {
 		for _, p := range splitReferences(value) {
 			if p.kind != "" && depth <= maxNesting {
-				all = append(all, Reference{field, p.label(), p.kind, p.name})
+				all = append(all, Reference{Field: field, Text: p.label(), Kind: p.kind, Name: p.name})
 				collect(field, p.fallback, depth+1)
 			}
 		}
 	}
 	for _, s := range e.slots() {
 		collect(s.field, s.value, 0)
+	}
+	return all
+}
+
+// References lists an entry's references, and those that they lead to in the env section.
+func (d *Document) References(e *Entry) []Reference {
+	all, followed := e.References(), map[[2]string]bool{}
+	for i := 0; i < len(all); i++ {
+		if from := all[i]; from.Kind == KindEnv && !followed[[2]string{from.Field, from.Name}] {
+			followed[[2]string{from.Field, from.Name}] = true
+			for _, inner := range (&Entry{Command: d.Env[from.Name]}).References() {
+				inner.Field, inner.Through = from.Field, from.Name
+				all = append(all, inner)
+			}
+		}
 	}
 	return all
 }

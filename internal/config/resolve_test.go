@@ -84,7 +84,12 @@ func TestOAuthDropsTheAuthorizationHeader(t *testing.T) {
 func TestReferencesAndSecretNames(t *testing.T) {
 	e := Entry{URL: "https://${HOST:-${file:/h}}/$${not}", Headers: map[string]string{"X": "${secret:a.X}"}}
 	equal(t, e.References(), []Reference{
-		{"url", "${HOST}", KindEnv, "HOST"}, {"url", "${file:/h}", KindFile, "/h"}, {"headers.X", "${secret:a.X}", KindSecret, "a.X"},
+		{"url", "${HOST}", KindEnv, "HOST", ""}, {"url", "${file:/h}", KindFile, "/h", ""}, {"headers.X", "${secret:a.X}", KindSecret, "a.X", ""},
+	})
+	d := &Document{Env: map[string]string{"A": "${B}", "B": "${secret:s}${A}"}}
+	equal(t, d.References(&Entry{Command: "${A}"}), []Reference{
+		{"command", "${A}", KindEnv, "A", ""}, {"command", "${B}", KindEnv, "B", "A"},
+		{"command", "${secret:s}", KindSecret, "s", "B"}, {"command", "${A}", KindEnv, "A", "B"},
 	})
 	names := SecretNames([]byte(`{a: "${secret:one} ${secret:two:-${secret:three}}", b: "\x24{secret:four}"} // ${secret:five}`))
 	equal(t, names, slices.Sorted(strings.FieldsSeq("one two three four five")))

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"mcpconsole/internal/fault"
 )
 
 var (
@@ -25,8 +27,8 @@ func restrictsTools(key string) bool {
 	return strings.Contains(fold(key), "tool") && restricts.MatchString(fold(key))
 }
 
-// nearest returns the known word that word is probably a slip for, or "".
-func nearest(word string, known []string) string {
+// Nearest returns the known word that word is probably a slip for, or "".
+func Nearest(word string, known []string) string {
 	word = fold(word)
 	best, least := "", 3
 	for _, candidate := range known {
@@ -42,6 +44,15 @@ func nearest(word string, known []string) string {
 		}
 	}
 	return best
+}
+
+// ParseMode reads an approval mode in any accepted spelling. An empty word is the unset mode.
+func ParseMode(word string) (Mode, error) {
+	mode := Mode(canonicalWord(reflect.TypeFor[Mode](), word))
+	if complaint := choice(mode, modes...); complaint != "" {
+		return "", fault.Field("approval", "approval %s", complaint)
+	}
+	return mode, nil
 }
 
 // distance counts the insertions, deletions, changes and swaps between two words.
@@ -106,7 +117,7 @@ func choice[T ~string](value T, choices ...T) string {
 		words[i] = string(c)
 	}
 	complaint := "must be one of " + strings.Join(words, ", ")
-	if meant := nearest(string(value), words); meant != "" {
+	if meant := Nearest(string(value), words); meant != "" {
 		complaint += `; did you mean "` + meant + `"?`
 	}
 	return complaint

@@ -79,11 +79,11 @@ func (g *Gateway) accept(ctx context.Context, key string, tools []*upstream.Tool
 	if !changed {
 		return nil
 	}
-	if err := g.store.SaveAccepted(ctx, key, string(wire.Encode(after))); err != nil {
-		return err
+	err := g.store.SaveAccepted(ctx, key, string(wire.Encode(after)))
+	if err == nil || before == nil { // with no baseline at all, a pinned server could change unseen
+		g.definitions.byServer.Store(key, after)
 	}
-	g.definitions.byServer.Store(key, after)
-	return nil
+	return err
 }
 
 // catalogChanged runs on a connection's goroutine whenever a server lists something new.
@@ -93,6 +93,24 @@ func (g *Gateway) catalogChanged(live *upstream.Server, spec *config.Resolved, c
 	g.invalidate()
 	g.report("void the grants of changed tools", g.voidGrants(ctx, key, tools))
 	g.report("cache the catalog", g.store.SaveCatalog(ctx, key, cache))
+}
+
+// repaired returns a tool as it is offered. One whose input schema only lacks
+// its type gets that, or if repair is off, a reason that says how.
+func repaired(tool *upstream.Tool, repair bool) *upstream.Tool {
+	if tool.Fault == "" {
+		return tool
+	}
+	raw, schema := tool.Definition.Get("inputSchema"), tool.Definition.Open("inputSchema")
+	if !wire.IsNull(raw) && raw.Kind() != '{' || schema.Get("type") != nil {
+		return tool
+	}
+	if repair {
+		return upstream.NewTool(tool.Definition.With("inputSchema", schema.With("type", wire.Quote("object")).Raw()))
+	}
+	withheld := *tool
+	withheld.Fault += " With repairSchemas: true in the server's entry, the console adds it."
+	return &withheld
 }
 
 // ToolChange is a tool that differs from what was accepted.
@@ -116,7 +134,7 @@ func (g *Gateway) ToolChanges(actor auth.User, server string) ([]ToolChange, err
 	changes := []ToolChange{}
 	for _, it := range o.tools {
 		if it.change != Unchanged {
-			changes = append(changes, ToolChange{it.key, it.change, o.Entry.Pin, g.definitions.of(o.Key())[it.key], it.definition.Raw(), it.tool.Hash()})
+			changes = append(changes, ToolChange{it.key, it.change, o.Entry.Pin, g.definitions.of(o.Key())[it.key], it.tool.Definition.Raw(), it.tool.Hash()})
 		}
 	}
 	return changes, nil

@@ -154,6 +154,14 @@ func (g *Gateway) rewrite(ctx context.Context, actor auth.User, work func(*edit)
 	return note, g.apply(ctx, doc, nil)
 }
 
+// asInvalid makes a mistake that the document's reader found fit to show.
+func asInvalid(err error) error {
+	if problem, ok := errors.AsType[*config.Problem](err); ok {
+		return fault.Field(problem.Path, "%s", problem.Message)
+	}
+	return err
+}
+
 // Reload reads the file and its references now, without waiting for the watcher.
 func (g *Gateway) Reload(ctx context.Context, actor auth.User) error {
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) { return "", g.adopt(ctx, g.state.Load().doc.Text) })

@@ -187,9 +187,12 @@ func (g *Gateway) keepHouse(ctx context.Context) {
 			return
 		case <-often.C:
 			g.report("record the use of sessions", g.recordUse(ctx))
+			if g.store.Quiet() {
+				g.report("sum the call log", g.store.SumCalls(ctx))
+			}
 		case <-hourly.C:
 			hourly.Reset(time.Hour)
-			g.report("prune the call log", g.store.PruneCalls(ctx, time.Now().AddDate(0, 0, -g.Limits().CallLogDays)))
+			g.report("prune the call log", g.pruneCalls(ctx))
 			g.report("forget vanished servers", g.forgetMissing(ctx, time.Now().Add(-keepMissing)))
 		}
 	}

@@ -32,6 +32,8 @@ type index struct {
 	templates table
 	// views holds a *view for each kind of session that has asked.
 	views sync.Map
+	// doubts are the rules that match nothing.
+	doubts func() []policy.Doubt
 }
 
 // offer is one server with the catalog that the index was built from.
@@ -45,6 +47,7 @@ type offer struct {
 	// utility holds the gates of the four utility tools, by name.
 	utility map[string]*gate
 	summary func() ServerInfo
+	access  func() ServerAccess
 }
 
 // gate is a policy.Target with its place in the index.
@@ -111,10 +114,11 @@ func (g *Gateway) currentIndex() *index {
 
 func buildIndex(st *state, listed func(*server) (*upstream.Catalog, baseline)) *index {
 	ix := &index{state: st, offerOf: map[string]*offer{}}
+	ix.doubts = sync.OnceValue(ix.findDoubts)
 	for _, s := range st.servers {
 		catalog, accepted := listed(s)
 		o := &offer{server: s, catalog: catalog, utility: map[string]*gate{}}
-		o.summary = sync.OnceValue(o.summarise)
+		o.summary, o.access = sync.OnceValue(o.summarise), sync.OnceValue(func() ServerAccess { return ix.sumAccess(o) })
 		if o.known = o.catalog != nil; !o.known {
 			o.catalog = &upstream.Catalog{}
 		}
@@ -154,11 +158,12 @@ func (ix *index) newGate(target policy.Target) *gate {
 
 func (ix *index) addTools(o *offer, accepted baseline) {
 	add := func(tool *upstream.Tool, change Change) *item {
-		target := o.target(tool)
+		offered := repaired(tool, o.Entry.RepairSchemas)
+		target := o.target(offered)
 		if change != Unchanged && o.Entry.Pin {
 			target.Withheld = cmp.Or(target.Withheld, "The server is pinned, and this "+string(change)+" tool waits for an admin to accept it.")
 		}
-		it := &item{offer: o, key: tool.Name, exposed: target.Exposed, definition: tool.Definition, tool: tool, change: change, gate: ix.newGate(target)}
+		it := &item{offer: o, key: tool.Name, exposed: target.Exposed, definition: offered.Definition, tool: tool, change: change, gate: ix.newGate(target)}
 		o.tools = append(o.tools, it)
 		ix.tools.add(it)
 		return it
@@ -193,15 +198,24 @@ func (t *table) add(it *item) { t.items = append(t.items, it) }
 
 // finish renames the items that two servers expose alike, and fills the lookup.
 func (t *table) finish(keyName string, rename func(*item) string) {
-	claims := make(map[string]int, len(t.items))
+	// What an agent file brings gives way to the document's, and never displaces it.
+	claims, brought := make(map[string]int, len(t.items)), map[string]int{}
 	for _, it := range t.items {
-		if it.offer.Entry.IsEnabled() {
+		if it.offer.file != "" {
+			brought[it.exposed]++
+		} else if it.offer.Entry.IsEnabled() {
 			claims[it.exposed]++
 		}
 	}
 	t.byName = make(map[string]*item, len(t.items))
 	for _, it := range t.items {
-		if claims[it.exposed] > 1 || claims[it.exposed] == 1 && !it.offer.Entry.IsEnabled() {
+		rivals := claims[it.exposed]
+		if it.offer.file != "" {
+			rivals += brought[it.exposed] - 1
+		} else if it.offer.Entry.IsEnabled() {
+			rivals--
+		}
+		if rivals > 0 {
 			it.exposed = rename(it)
 		}
 		it.encoded = sync.OnceValue(func() encoding { return it.encode(keyName) })
@@ -209,14 +223,17 @@ func (t *table) finish(keyName string, rename func(*item) string) {
 	// Should a server name a tool after another's alias, neither is served under that name.
 	contested := map[string]bool{}
 	for _, it := range t.items {
-		contested[it.exposed] = t.byName[it.exposed] != nil
-		t.byName[it.exposed] = it
+		if first := t.byName[it.exposed]; first == nil {
+			t.byName[it.exposed] = it
+		} else if (first.offer.file == "") == (it.offer.file == "") {
+			contested[it.exposed] = true
+		}
 	}
 	t.items = slices.DeleteFunc(t.items, func(it *item) bool {
 		if contested[it.exposed] {
 			delete(t.byName, it.exposed)
 		}
-		return contested[it.exposed]
+		return t.byName[it.exposed] != it
 	})
 	slices.SortStableFunc(t.items, func(a, b *item) int { return strings.Compare(a.offer.Name, b.offer.Name) })
 }

@@ -21,6 +21,8 @@ type Overview struct {
 	Broken   *config.Problem  `json:"broken,omitempty"`
 	Warnings []config.Problem `json:"warnings,omitempty"`
 	Servers  []ServerInfo     `json:"servers"`
+	// WaitingFiles are the agent files that are new or changed, and not in force.
+	WaitingFiles []string `json:"waitingFiles,omitempty"`
 }
 
 // ServerInfo is one row of the server table. It holds no secret.
@@ -32,6 +34,9 @@ type ServerInfo struct {
 	// Target is the command line or the URL.
 	Target string `json:"target"`
 	Prefix string `json:"prefix"`
+	// File is the agent file that the server comes from, and Agents are those that have it.
+	File   string   `json:"file,omitempty"`
+	Agents []string `json:"agents,omitempty"`
 	// Tools counts those that the filter exposes, of ToolsFound. Neither counts utility tools.
 	Tools      int `json:"tools"`
 	ToolsFound int `json:"toolsFound"`
@@ -115,6 +120,7 @@ func (g *Gateway) Overview(actor auth.User) (Overview, error) {
 	}
 	ix := g.currentIndex()
 	overview := Overview{Path: g.file.Path, Enabled: ix.doc.Enabled, Broken: ix.broken, Warnings: ix.doc.Warnings, Servers: []ServerInfo{}}
+	overview.WaitingFiles = g.waitingFiles(ix.state)
 	for _, o := range ix.offers {
 		overview.Servers = append(overview.Servers, g.describe(o))
 	}
@@ -138,6 +144,7 @@ func (g *Gateway) describe(o *offer) ServerInfo {
 // summarise works out the part of a row that changes only with the index.
 func (o *offer) summarise() ServerInfo {
 	info := ServerInfo{Name: o.Name, Enabled: o.Entry.IsEnabled(), Target: o.Entry.Target(), Prefix: o.Prefix, ToolsFound: len(o.catalog.Tools)}
+	info.File, info.Agents = o.file, o.Agents
 	for _, warning := range o.config.Warnings {
 		info.Warnings = append(info.Warnings, warning.Message)
 	}

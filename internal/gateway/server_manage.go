@@ -31,12 +31,16 @@ type Draft struct {
 	// Again lets an add replace an entry of that name, which keeps its enabled
 	// state and whatever restrictions the draft does not set.
 	Again bool `json:"again,omitzero"`
+	// Patch, if set, takes the place of Entry: it changes some keys of the saved one.
+	Patch *config.Patch `json:"patch,omitzero"`
+	// GrantAll opens a new server to every audience.
+	GrantAll bool `json:"grantAll,omitzero"`
 }
 
-// versionOf is keyed, as the entry may hold a guessable secret.
-func (g *Gateway) versionOf(entry *config.Entry) string {
+// versionOf is keyed, as the value may hold a guessable secret.
+func (g *Gateway) versionOf(value any) string {
 	mac := hmac.New(sha256.New, g.store.DeriveKey("entry versions"))
-	mac.Write(wire.Encode(entry))
+	mac.Write(wire.Encode(value))
 	return hex.EncodeToString(mac.Sum(nil)[:12])
 }
 
@@ -45,12 +49,20 @@ func (g *Gateway) complete(st *state, draft Draft) (name string, entry config.En
 	name = strings.TrimSpace(draft.Name)
 	var previous config.Entry
 	switch saved, missing := st.server(name); {
+	case missing != nil && draft.Patch != nil:
+		return "", entry, missing
 	case missing != nil && draft.Version != "":
 		return "", entry, fault.New(fault.Conflict, "%s was removed while you were editing it.", name)
 	case missing != nil:
 		if err := config.ValidName(name); err != nil {
 			return "", entry, fault.Field("name", "%w", err)
 		}
+	case saved.file != "":
+		_, err := st.ownServer(name)
+		return "", entry, err
+	case draft.Patch != nil:
+		entry, err = draft.Patch.Apply(*saved.Entry)
+		return saved.Name, entry, err
 	case draft.Version == "" && !draft.Again:
 		return "", entry, &fault.Error{Code: fault.Conflict, Field: "name", Message: "There is already a server named " + saved.Name + "."}
 	case draft.Version != "" && draft.Version != g.versionOf(saved.Entry):
@@ -84,6 +96,9 @@ func keepRestrictions(entry, previous *config.Entry) {
 	if len(entry.ToolFilter.Include)+len(entry.ToolFilter.Exclude) == 0 {
 		entry.ToolFilter = previous.ToolFilter
 	}
+	if entry.Sharing == "" {
+		entry.Sharing = previous.Sharing
+	}
 	entry.Pin = entry.Pin || previous.Pin
 }
 
@@ -95,15 +110,25 @@ func (g *Gateway) SaveServer(ctx context.Context, actor auth.User, draft Draft) 
 		if err != nil {
 			return "", err
 		}
-		warnings = entry.Warnings()
+		if warnings = entry.Warnings(); draft.Patch != nil {
+			draft.Plain = e.doc.Server(name).Entry.ValueFields() // what is in the file by choice stays there
+		}
 		entry, secrets := entry.ExtractSecrets(name, draft.Plain)
 		for secret, value := range secrets {
 			e.secrets = append(e.secrets, store.Sealed{Kind: store.KindSecret, Name: secret, Server: strings.ToLower(name), Value: []byte(value)})
 		}
 		if e.text, err = config.PutServer(e.text, name, entry); err != nil {
-			return "", err
-		} else if e.doc.Server(name) != nil {
+			return "", asInvalid(err)
+		}
+		switch {
+		case e.doc.Server(name) != nil:
+			if draft.GrantAll {
+				warnings = append(warnings, name+" was added before, so its grants are kept as they were")
+			}
 			return sentence("Edited the server %s", name)
+		case draft.GrantAll:
+			e.text, err = grantAll(e.text, e.doc.Policy.Clone(), name)
+			return "Added the server " + name + " for every audience", err
 		}
 		return sentence("Added the server %s", name)
 	})
@@ -113,7 +138,7 @@ func (g *Gateway) SaveServer(ctx context.Context, actor auth.User, draft Draft) 
 // editEntry changes a saved entry. work gets a copy, and returns the note.
 func (g *Gateway) editEntry(ctx context.Context, actor auth.User, name string, work func(s *server, entry *config.Entry) (string, error)) error {
 	return g.editDocument(ctx, actor, func(e *edit) (string, error) {
-		s, err := e.server(name)
+		s, err := e.ownServer(name)
 		if err != nil {
 			return "", err
 		}
@@ -199,7 +224,7 @@ func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
 		before := g.state.Load()
 		note, err := g.rewrite(ctx, actor, func(e *edit) (string, error) {
-			s, err := e.server(name)
+			s, err := e.ownServer(name)
 			if err != nil {
 				return "", err
 			}

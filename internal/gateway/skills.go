@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/plain"
 	"mcpconsole/internal/skill"
@@ -48,7 +49,7 @@ func (g *Gateway) Skills(ctx context.Context, s *Session) []Skill {
 // SkillList lists the skills of a session, given by id or name, or else those
 // that a new session of the actor's would have.
 func (g *Gateway) SkillList(ctx context.Context, actor auth.User, session string) (list SkillList, err error) {
-	s := passingSession(actor)
+	s := passingSession(actor, config.DefaultAgent)
 	defer s.revoke()
 	if session != "" {
 		if s, err = g.findSession(actor, session); err != nil {

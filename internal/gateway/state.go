@@ -1,9 +1,12 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"mcpconsole/internal/config"
@@ -22,6 +25,8 @@ type state struct {
 	rules   *policy.Rules
 	servers []*server
 	byKey   map[string]*server
+	// files holds the accepted agent files by path, also those that no agent uses now.
+	files acceptedFiles
 }
 
 // server joins an entry to its connections.
@@ -31,6 +36,8 @@ type server struct {
 	live   *upstream.Server
 	// spec is nil if the entry does not resolve. It holds secrets.
 	spec *config.Resolved
+	// file is the agent file that the entry is in, if it is not in the document.
+	file string
 }
 
 func (st *state) server(name string) (*server, error) {
@@ -40,15 +47,31 @@ func (st *state) server(name string) (*server, error) {
 	return nil, fault.New(fault.NotFound, "There is no MCP server named %q.", name)
 }
 
-// layOut makes the state for a document, without connections.
-func layOut(doc *config.Document) *state {
-	st := &state{doc: doc, rules: &policy.Rules{Enabled: doc.Enabled, Policy: doc.Policy}, byKey: map[string]*server{}}
+// ownServer is server for a change to the document, which cannot reach into an agent file.
+func (st *state) ownServer(name string) (*server, error) {
+	s, err := st.server(name)
+	if err == nil && s.file != "" {
+		return nil, fault.New(fault.Conflict, "%s comes from %s. Change that file, and accept the change under Settings → Access.", s.Name, s.file)
+	}
+	return s, err
+}
+
+// layOut makes the state for a document and the agent files that it leads to, without connections.
+func (g *Gateway) layOut(doc *config.Document, files acceptedFiles) *state {
+	st := &state{doc: doc, rules: &policy.Rules{Enabled: doc.Enabled, Policy: doc.Policy}, byKey: map[string]*server{}, files: files}
 	var named []*policy.Server
-	for _, entry := range doc.Servers {
-		s := &server{Server: policy.Server{Name: entry.Name, Entry: &entry.Entry}, config: entry}
-		if st.byKey[s.Key()] == nil { // names that differ only by case are held, and shown once
-			st.byKey[s.Key()], st.servers, named = s, append(st.servers, s), append(named, &s.Server)
+	add := func(entries []*config.Server, file string, agents []string) {
+		for _, entry := range entries {
+			s := &server{Server: policy.Server{Name: entry.Name, Entry: &entry.Entry, Agents: agents}, config: entry, file: file}
+			if st.byKey[s.Key()] == nil { // names that differ only by case are held, and shown once
+				st.byKey[s.Key()], st.servers, named = s, append(st.servers, s), append(named, &s.Server)
+			}
 		}
+	}
+	add(doc.Servers, "", nil)
+	users := g.agentsByFile(doc, files.has)
+	for _, path := range slices.Sorted(maps.Keys(users)) {
+		add(files[path].Servers, path, users[path])
 	}
 	policy.AssignPrefixes(named)
 	return st
@@ -56,7 +79,11 @@ func layOut(doc *config.Document) *state {
 
 // apply puts a document in force. The caller holds g.writing.
 func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *config.Problem) error {
-	st := layOut(doc)
+	files, err := g.loadAgentFiles(ctx)
+	if err != nil {
+		return err
+	}
+	st := g.layOut(doc, files)
 	st.broken, st.skills = broken, g.readSkills(doc)
 	owner, err := g.options.Auth.FirstAdmin(ctx)
 	if err != nil {
@@ -104,7 +131,7 @@ func (g *Gateway) desire(st *state, s *server) upstream.Desired {
 		want.Hold = Status{State: state, Action: action, Reason: reason, Remedy: remedy}
 	}
 	if problems := s.config.Problems; len(problems) > 0 {
-		hold(Invalid, ActionEdit, problems[0].Error(), "Correct the entry here or in "+g.file.Path+".")
+		hold(Invalid, ActionEdit, problems[0].Error(), "Correct the entry in "+cmp.Or(s.file, g.file.Path)+".")
 		for _, more := range problems[1:] {
 			want.Hold.Detail += more.Error() + "\n"
 		}

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"slices"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
@@ -56,7 +57,7 @@ func (g *Gateway) try(ctx context.Context, actor auth.User, server, method strin
 		}
 		params = params.With("arguments", arguments)
 	}
-	s := passingSession(actor)
+	s := passingSession(actor, append(slices.Clip(o.Agents), config.DefaultAgent)[0])
 	defer s.revoke()
 	return g.Relay(ctx, s, Request{Method: method, Params: params, Caller: &Caller{Session: s.ID}}), nil
 }
@@ -71,9 +72,9 @@ func (o *offer) tool(name string) *item {
 }
 
 // passingSession is outside any stored session, with the user's own reach.
-func passingSession(actor auth.User) *Session {
+func passingSession(actor auth.User, agent string) *Session {
 	return newSession(store.Session{
 		ID: "try_" + actor.ID, Kind: kindTry, Name: "Try in the console", OwnerID: actor.ID,
-		Agent: config.DefaultAgent, Audience: string(config.Personal), Posture: string(policy.Full),
+		Agent: agent, Audience: string(config.Personal), Posture: string(policy.Full),
 	}, actor, nil)
 }

@@ -34,8 +34,7 @@ func strictest(settings map[string]config.Mode, path string, matches func(key st
 }
 
 func (q *question) approval() Decision {
-	audience := q.rules.AudienceOf(q.subject)
-	rules, path := q.rules.Audiences[audience], "audiences."+string(audience)
+	rules, path := q.rules.Audiences[q.trust], "audiences."+string(q.trust)
 	chosen := strictest(rules.ToolOverrides, path+".toolOverrides", q.names.is)
 	overridden := chosen.mode != ""
 	if !overridden {
@@ -45,10 +44,10 @@ func (q *question) approval() Decision {
 	if chosen.mode == "" {
 		chosen = setting{rules.Approval, path + ".approval", path + ".approval"}
 	}
-	if !overridden {
-		// A key that is a pattern, or that could mean another tool too, can only tighten.
-		chosen = chosen.stricter(strictest(rules.ToolOverrides, path+".toolOverrides", q.names.fits))
-	}
+	// A key that could mean another tool too can only tighten, and a pattern also gives way to the tool's own key.
+	chosen = chosen.stricter(strictest(rules.ToolOverrides, path+".toolOverrides", func(key string) bool {
+		return q.names.fits(key) && (!overridden || !strings.Contains(key, "*"))
+	}))
 	chosen = chosen.stricter(setting{q.target.Server.Entry.Approval, q.serverPath(".approval"), "The server's approval"})
 
 	switch posture := q.subject.Posture; {

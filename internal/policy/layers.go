@@ -12,8 +12,10 @@ import (
 type question struct {
 	rules   *Rules
 	subject *Subject
-	target  *Target
-	names   spellings
+	// trust is the session's audience, as its owner's role caps it.
+	trust  config.Audience
+	target *Target
+	names  spellings
 }
 
 func allow(path, reason string) Decision { return Decision{Verdict: Allow, Path: path, Reason: reason} }
@@ -91,32 +93,32 @@ func lists(servers []string, name string) bool {
 	return slices.ContainsFunc(servers, func(s string) bool { return s == "*" || strings.EqualFold(s, name) })
 }
 
+func (s *Server) belongsTo(name string, agent config.Agent) bool {
+	if _, fromFile := config.WrittenName(s.Name); fromFile {
+		return slices.Contains(s.Agents, name)
+	}
+	return agent.Servers == nil || lists(agent.Servers, s.Name)
+}
+
 func (q *question) agent() Decision {
 	name := q.subject.Agent
 	agent, exists := q.rules.Agents[name]
 	switch {
 	case !exists:
 		return deny("agents", "The session's agent, "+name+", no longer exists.")
-	case agent.Servers != nil && !lists(agent.Servers, q.target.Server.Name):
+	case !q.target.Server.belongsTo(name, agent):
 		return deny("agents."+name+".servers", "The agent "+name+" does not have this server.")
 	}
 	return q.toolRules("agents."+name+".tools", agent.Tools)
 }
 
-func admits(rules config.AudienceRules, server string) bool {
-	return rules.Mode == "all" || lists(rules.Servers, server)
-}
-
 func (q *question) audience() Decision {
-	audience := q.rules.AudienceOf(q.subject)
-	rules, path, who := q.rules.Audiences[audience], "audiences."+string(audience), "The "+string(audience)+" audience"
-	if !admits(rules, q.target.Server.Name) {
+	rules, path, who := q.rules.Audiences[q.trust], "audiences."+string(q.trust), "The "+string(q.trust)+" audience"
+	switch {
+	case !Admits(rules, q.target.Server.Name):
 		return deny(path+".servers", who+" does not have this server.")
-	}
-	for server, tools := range rules.Grants {
-		if _, granted := glob.First(tools, q.target.Name); strings.EqualFold(server, q.target.Server.Name) && !granted {
-			return deny(path+".grants", who+" has not been granted this tool.")
-		}
+	case !Granted(rules, q.target.Server.Name, q.target.Name):
+		return deny(path+".grants", who+" has not been granted this tool.")
 	}
 	if s := q.target.Server; s.SharedLogin && audience != config.Personal && !slices.Contains(s.Entry.OAuth.LendTo, audience) {
 		return deny(q.serverPath(".oauth.lendTo"), "The server's shared login has not been lent to the "+string(audience)+" audience.")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/glob"
 )
 
@@ -15,6 +16,8 @@ const (
 	maxPrefix = 30
 	// aliasLength leaves room for the prefix that a client adds to a name.
 	aliasLength = 48
+	// aliasLead starts an alias that would be reserved, or would not start with a letter.
+	aliasLead = "tool-"
 	// Separator joins a prefix and a name.
 	Separator = "__"
 )
@@ -48,22 +51,55 @@ func NaturalPrefix(server string) string {
 	return prefix[:min(len(prefix), maxPrefix)]
 }
 
+// written is the name that the server's author gave it.
+func (s *Server) written() string {
+	name, _ := config.WrittenName(s.Name)
+	return name
+}
+
 // AssignPrefixes sets each server's Prefix, whatever their order. Of servers
-// that want the same one, it stays with those that set it or are named exactly so.
+// that want the same one, it stays with those that set it or are named exactly
+// so. A server of an agent file gets only what the document's have left.
 func AssignPrefixes(servers []*Server) {
-	wanted, chosen := map[string]int{}, map[string]bool{}
+	var own, brought []*Server
 	for _, s := range servers {
-		if s.Prefix = NaturalPrefix(s.Name); s.Entry.Prefix != nil {
+		if s.Prefix = NaturalPrefix(s.written()); s.written() == s.Name {
+			own = append(own, s)
+		} else {
+			brought = append(brought, s)
+		}
+	}
+	wanted, chosen := map[string]int{}, map[string]bool{}
+	for _, s := range own {
+		if s.Entry.Prefix != nil {
 			s.Prefix = *s.Entry.Prefix
 			chosen[strings.ToLower(s.Prefix)] = true
 		}
 		wanted[strings.ToLower(s.Prefix)]++
 	}
-	for _, s := range servers {
-		contested := s.Entry.Prefix == nil && (chosen[s.Prefix] || wanted[s.Prefix] > 1 && s.Prefix != s.Key())
-		if contested || slices.Contains(reservedPrefixes, strings.ToLower(s.Prefix)) {
-			s.Prefix = withHash(s.Prefix, maxPrefix, s.Key())
+	for _, s := range own {
+		s.yieldIf(s.Entry.Prefix == nil && (chosen[s.Prefix] || wanted[s.Prefix] > 1 && s.Prefix != s.Key()))
+	}
+	for _, s := range own {
+		head, _, _ := strings.Cut(strings.ToLower(s.Prefix)+Separator, Separator)
+		wanted[head]++
+	}
+	for _, s := range brought {
+		if s.Entry.Prefix != nil && *s.Entry.Prefix != "" {
+			s.Prefix = NaturalPrefix(*s.Entry.Prefix)
 		}
+		// With no separator in it, its tools cannot pass for those of a shorter prefix.
+		s.Prefix = strings.TrimRight(strings.ReplaceAll(s.Prefix, Separator, "-"), "_")
+		wanted[s.Prefix]++
+	}
+	for _, s := range brought {
+		s.yieldIf(wanted[s.Prefix] > 1)
+	}
+}
+
+func (s *Server) yieldIf(contested bool) {
+	if contested || slices.Contains(reservedPrefixes, strings.ToLower(s.Prefix)) {
+		s.Prefix = withHash(s.Prefix, maxPrefix, s.Key())
 	}
 }
 
@@ -88,7 +124,7 @@ func (s *Server) Expose(name string) string {
 func (s *Server) Alias(name string) string {
 	alias := clean(join(s.Prefix, name))
 	if alias == "" || reserved(alias) || !isLetter(rune(alias[0])) {
-		alias = "tool-" + alias
+		alias = aliasLead + alias
 	}
 	return withHash(alias, aliasLength, s.Key()+"\x00"+name)
 }
@@ -106,11 +142,11 @@ type spellings struct {
 }
 
 func spellingsOf(t *Target) spellings {
-	s := t.Server
+	s, written := t.Server, t.Server.written()
 	names := spellings{own: []string{t.Exposed, join(s.Prefix, clean(t.Name)), s.Name + "/" + t.Name}}
 	for _, name := range []string{t.Name, t.Prompt} {
 		if name != "" {
-			names.loose = append(names.loose, join(s.Prefix, name), join(NaturalPrefix(s.Name), clean(name)), join(s.Name, name), s.Name+"/"+name)
+			names.loose = append(names.loose, join(s.Prefix, name), join(NaturalPrefix(written), clean(name)), join(written, name), written+"/"+name, s.Name+"/"+name)
 		}
 	}
 	if t.Prompt != "" {

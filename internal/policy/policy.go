@@ -55,6 +55,8 @@ type Server struct {
 	Entry  *config.Entry
 	// SharedLogin is set if every call acts as the one account that an admin signed in with.
 	SharedLogin bool
+	// Agents are the only ones to have a server that comes from an agent file.
+	Agents []string
 }
 
 // Key is the form of the name that switches and grants are stored under.
@@ -131,16 +133,33 @@ var layers = []struct {
 // Decide returns the first denial, or else what approval says. No layer can
 // undo another's denial.
 func Decide(rules *Rules, subject *Subject, target *Target) Decision {
-	verdicts := Explain(rules, subject, target)
-	if i := slices.IndexFunc(verdicts, func(d Decision) bool { return d.Verdict == Deny }); i >= 0 {
-		return verdicts[i]
+	return ask(rules, subject, rules.AudienceOf(subject), target).decide()
+}
+
+// DecideFor is Decide for an audience as such: it leaves out the layers that
+// differ between the audience's sessions.
+func DecideFor(rules *Rules, audience config.Audience, target *Target) Decision {
+	subject := &Subject{SessionID: target.Server.Entry.Scope, Posture: Full}
+	return ask(rules, subject, audience, target).decide(LayerAgent, LayerRole, LayerSandbox)
+}
+
+func ask(rules *Rules, subject *Subject, audience config.Audience, target *Target) *question {
+	return &question{rules: rules, subject: subject, trust: audience, target: target, names: spellingsOf(target)}
+}
+
+func (q *question) decide(without ...Layer) (d Decision) {
+	for _, layer := range layers {
+		if d.Verdict != Deny && !slices.Contains(without, layer.name) {
+			d = layer.judge(q)
+			d.Layer = layer.name
+		}
 	}
-	return verdicts[len(verdicts)-1]
+	return d
 }
 
 // Explain returns every layer's own verdict, in order.
 func Explain(rules *Rules, subject *Subject, target *Target) []Decision {
-	q := &question{rules: rules, subject: subject, target: target, names: spellingsOf(target)}
+	q := ask(rules, subject, rules.AudienceOf(subject), target)
 	verdicts := make([]Decision, len(layers))
 	for i, layer := range layers {
 		verdicts[i] = layer.judge(q)

@@ -12,43 +12,68 @@ import (
 // ShutOut says why no session could use any tool of a server, whatever its
 // tools turn out to be. Such a server need not run. It is empty otherwise.
 func (r *Rules) ShutOut(s *Server) string {
-	if reason := s.shutOutBy(r.Tools); reason != "" {
-		return reason
+	agentHas := func(name string) bool {
+		return s.belongsTo(name, r.Agents[name]) && s.shutOutBy(r.Agents[name].Tools) == ""
 	}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(r.Agents)), func(agent config.Agent) bool {
-		return (agent.Servers == nil || lists(agent.Servers, s.Name)) && s.shutOutBy(agent.Tools) == ""
-	}) {
+	roleHas := func(role config.Role) bool { return role.Tools == nil || slices.ContainsFunc(role.Tools, s.mayFit) }
+	sandbox := r.Tools.Sandbox.Tools
+	switch byTools := s.shutOutBy(r.Tools); {
+	case slices.Contains(s.Entry.ToolFilter.Exclude, "*"):
+		return `its toolFilter excludes "*"`
+	case s.Entry.Approval == config.ModeDeny:
+		return "its approval is deny"
+	case byTools != "":
+		return byTools
+	case !slices.ContainsFunc(slices.Collect(maps.Keys(r.Agents)), agentHas):
 		return "no agent has it"
-	}
-	if !slices.ContainsFunc(Audiences, func(audience config.Audience) bool { return admits(r.Audiences[audience], s.Name) }) {
+	case len(r.OpenTo(s.Name)) == 0:
 		return "no audience has it"
+	case !slices.ContainsFunc(slices.Collect(maps.Values(r.Roles)), roleHas):
+		return "no role lists any of its tools"
+	case r.Tools.Sandbox.Mode == "all" &&
+		(slices.ContainsFunc(sandbox.Deny, s.fitsAll) || !slices.ContainsFunc(slices.Concat(sandbox.Allow, sandbox.AlsoAllow), s.mayFit)):
+		return "every session is sandboxed, and tools.sandbox.tools admits none of its tools"
 	}
 	return ""
 }
 
+// OpenTo lists the audiences that may get some tool of a server.
+func (r *Rules) OpenTo(server string) []config.Audience {
+	return slices.DeleteFunc(slices.Clone(Audiences), func(audience config.Audience) bool {
+		rules := r.Audiences[audience]
+		_, tools, limited := entryFor(rules.Grants, server)
+		_, mode, _ := entryFor(rules.ServerDefaults, server)
+		denied := mode == config.ModeDeny || mode == "" && rules.Approval == config.ModeDeny
+		return !Admits(rules, server) || limited && len(tools) == 0 || denied && len(rules.ToolOverrides) == 0
+	})
+}
+
 func (s *Server) shutOutBy(rules config.ToolRules) string {
-	// Every name of the server's tools starts with one of these.
-	stems := []string{strings.ToLower(join(s.Prefix, "")), s.Key() + "/"}
-	coversAll := func(pattern string) bool {
-		pattern = strings.ToLower(strings.TrimSpace(pattern))
-		fits := func(stem string) bool { return glob.Match(pattern, stem) }
-		return everything(pattern) || strings.HasSuffix(pattern, "*") &&
-			(slices.ContainsFunc(stems, fits) || fits(join(NaturalPrefix(s.Name), "")) || fits(join(s.Key(), "")))
-	}
-	coversAny := func(pattern string) bool {
-		head, _, starred := strings.Cut(strings.ToLower(strings.TrimSpace(pattern)), "*")
-		return everything(head) || slices.ContainsFunc(stems, func(stem string) bool {
-			return strings.HasPrefix(head, stem) || starred && strings.HasPrefix(stem, head)
-		})
-	}
-	if pattern, ok := first(rules.Deny, coversAll); ok {
+	if pattern, ok := first(rules.Deny, s.fitsAll); ok {
 		return "tools.deny has " + quoted(pattern)
 	}
-	switch extra := slices.ContainsFunc(rules.AlsoAllow, coversAny); {
+	switch extra := slices.ContainsFunc(rules.AlsoAllow, s.mayFit); {
 	case rules.Profile == profileMinimal && !extra:
 		return "the minimal profile hides MCP tools"
-	case len(rules.Allow) > 0 && !extra && !slices.ContainsFunc(rules.Allow, coversAny):
+	case len(rules.Allow) > 0 && !extra && !slices.ContainsFunc(rules.Allow, s.mayFit):
 		return "tools.allow lists none of its tools"
 	}
 	return ""
+}
+
+// fitsAll reports whether a deny rule covers every tool that the server could have.
+func (s *Server) fitsAll(pattern string) bool {
+	pattern = strings.ToLower(pattern)
+	stems := []string{join(s.Prefix, ""), s.Name + "/", join(NaturalPrefix(s.written()), ""), join(s.written(), ""), s.written() + "/"}
+	return everything(pattern) || strings.HasSuffix(pattern, "*") &&
+		slices.ContainsFunc(stems, func(stem string) bool { return glob.Match(pattern, strings.ToLower(stem)) })
+}
+
+// mayFit reports whether an allow rule could cover some tool that the server could have.
+func (s *Server) mayFit(pattern string) bool {
+	head, _, starred := strings.Cut(strings.ToLower(pattern), "*")
+	prefix := strings.ToLower(join(s.Prefix, ""))
+	return everything(head) || slices.ContainsFunc([]string{prefix, aliasLead + prefix, s.Key() + "/"}, func(stem string) bool {
+		return strings.HasPrefix(head, stem) || starred && strings.HasPrefix(stem, head)
+	})
 }

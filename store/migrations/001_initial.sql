@@ -103,6 +103,24 @@ CREATE TABLE calls (
   result TEXT NOT NULL
 );
 
+-- Sums of the calls up to call_totals_mark, by the minute and by the hour. They
+-- stand in for indexes on calls, which would slow every call. span and start
+-- are microseconds.
+CREATE TABLE call_totals (
+  span BIGINT NOT NULL,
+  start BIGINT NOT NULL,
+  user_id TEXT NOT NULL,
+  session_id TEXT NOT NULL,
+  server TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  calls BIGINT NOT NULL,
+  duration_us BIGINT NOT NULL,
+  PRIMARY KEY (span, start, user_id, session_id, server, outcome)
+);
+
+CREATE TABLE call_totals_mark (id BIGINT NOT NULL);
+INSERT INTO call_totals_mark VALUES (0);
+
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,
   actor TEXT NOT NULL,

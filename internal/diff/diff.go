@@ -1,0 +1,54 @@
+// Package diff compares two JSON values line by line, for a person who must judge the change.
+package diff
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Line is one line of a comparison. Mark is "-", "+" or " ".
+type Line struct{ Mark, Text string }
+
+// JSON returns every line of both values, with members in a fixed order. Either may be empty.
+func JSON(before, after []byte) (lines []Line) {
+	was, now := spell(before), spell(after)
+	if was == now {
+		for text := range strings.Lines(now) {
+			lines = append(lines, Line{" ", strings.TrimSuffix(text, "\n")})
+		}
+		return lines
+	}
+	// The only error is for edits that do not fit the text, and these were made from it.
+	unified, _ := udiff.ToUnifiedDiff("", "", was, udiff.Lines(was, now), len(was)+len(now))
+	marks := map[udiff.OpKind]string{udiff.Delete: "-", udiff.Insert: "+", udiff.Equal: " "}
+	for _, hunk := range unified.Hunks {
+		for _, line := range hunk.Lines {
+			lines = append(lines, Line{marks[line.Kind], strings.TrimSuffix(line.Content, "\n")})
+		}
+	}
+	return lines
+}
+
+// spell indents a value, and writes out the characters that a reader would not
+// see but a model would.
+func spell(raw []byte) string {
+	if len(raw) == 0 {
+		return ""
+	}
+	value := jsontext.Value(raw).Clone()
+	// A value that cannot be formatted is compared as it came.
+	_ = value.Format(jsontext.WithIndent("  "), jsontext.ReorderRawObjects(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	var out strings.Builder
+	for _, r := range string(value) + "\n" {
+		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, `\u{%X}`, r)
+		}
+	}
+	return out.String()
+}
