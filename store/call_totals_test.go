@@ -36,7 +36,7 @@ func TestSummingChangesNoAnswer(t *testing.T) {
 			ID: micros(now) - int64(i)*37e6, DurationUs: int64(i), UserID: strconv.Itoa(i % 2), Server: strconv.Itoa(i % 3), Outcome: Outcomes[i%len(Outcomes)],
 		})
 	}
-	if err := s.insertCalls(calls); err != nil {
+	if err := s.submitCalls(calls...); err != nil {
 		t.Fatal(err)
 	}
 	want := answers()

@@ -168,6 +168,9 @@ func (a *app) printPreview(preview gateway.PolicyPreview, dryRun bool) {
 	for _, server := range preview.Stopping {
 		a.say("%s is then denied to everyone, and does not run.", server)
 	}
+	for _, server := range preview.Unlent {
+		a.say("The audience gets no tool of %s until its shared login is lent to it, on the server's Sign-in tab.", server)
+	}
 	if len(preview.Edits) == 0 {
 		a.say("That is how it is already.")
 	} else if len(preview.Effects) == 0 {

@@ -48,12 +48,17 @@ func (d *Document) AgentFilePaths(home, name string) []string {
 		paths = append(paths, cmp.Or(d.FallbackFile, agentFileName))
 	}
 	for i, path := range paths {
-		if path = expandTilde(path); !filepath.IsAbs(path) {
-			path = filepath.Join(home, path)
-		}
-		paths[i] = filepath.Clean(path)
+		paths[i] = fromHome(home, path)
 	}
 	return paths
+}
+
+// fromHome anchors a path of the document.
+func fromHome(home, path string) string {
+	if path = expandTilde(path); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(home, path)
 }
 
 // ReadAgentFile returns the file's text. If it is absent, the error matches fs.ErrNotExist.

@@ -1,10 +1,6 @@
 package config
 
-import (
-	"path/filepath"
-
-	"mcpconsole/internal/json5"
-)
+import "mcpconsole/internal/json5"
 
 // Disclosure says how a session is offered its tools.
 type Disclosure string
@@ -34,9 +30,7 @@ func (r *reader) skills(n *json5.Node, d *Document) {
 func (s Skills) Folders(home string) []string {
 	folders := make([]string, len(s.Paths))
 	for i, path := range s.Paths {
-		if folders[i] = expandTilde(path); !filepath.IsAbs(folders[i]) {
-			folders[i] = filepath.Join(home, path)
-		}
+		folders[i] = fromHome(home, path)
 	}
 	return folders
 }

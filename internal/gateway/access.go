@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
@@ -84,16 +86,20 @@ func (g *Gateway) Access(actor auth.User) (Access, error) {
 	for _, o := range ix.offers {
 		access.Servers = append(access.Servers, o.access())
 	}
+	if len(ix.skillFiles.tools) > 0 {
+		access.Servers = append(access.Servers, ix.sumAccess(ix.skillFiles))
+	}
 	return access, nil
 }
 
 // Permissions returns each tool of one server by audience.
 func (g *Gateway) Permissions(actor auth.User, server string) (ServerPermissions, error) {
-	ix, o, err := g.offerFor(actor, server)
-	if err != nil {
+	ix := g.currentIndex()
+	o, err := ix.governed(server)
+	if err = cmp.Or(requireAdmin(actor), err); err != nil {
 		return ServerPermissions{}, err
 	}
-	permissions := ServerPermissions{ServerAccess: o.access(), Version: g.versionOf(ix.doc.Policy)}
+	permissions := ServerPermissions{ServerAccess: ix.sumAccess(o), Version: g.versionOf(ix.doc.Policy)}
 	for _, it := range o.tools {
 		tool := ToolAccess{Name: it.key, Exposed: it.exposed, Hints: it.tool.Hints}
 		for _, audience := range policy.Audiences {
@@ -106,6 +112,15 @@ func (g *Gateway) Permissions(actor auth.User, server string) (ServerPermissions
 		permissions.ToolList = append(permissions.ToolList, tool)
 	}
 	return permissions, nil
+}
+
+// governed finds what policy can name as a server, which includes the skill files.
+func (ix *index) governed(name string) (*offer, error) {
+	if strings.EqualFold(name, config.SkillServer) {
+		return ix.skillFiles, nil
+	}
+	_, err := ix.server(name)
+	return ix.offerOf[strings.ToLower(name)], err
 }
 
 func (ix *index) sumAccess(o *offer) ServerAccess {
@@ -138,12 +153,13 @@ func (o *offer) targets() []*policy.Target {
 }
 
 func (ix *index) findDoubts() []policy.Doubt {
-	listed := make([]policy.Listed, len(ix.offers))
-	for i, o := range ix.offers {
+	sources := ix.sources()
+	listed := make([]policy.Listed, len(sources))
+	for i, o := range sources {
 		listed[i] = policy.Listed{Server: &o.Server, Targets: o.targets()}
 	}
 	for _, prompt := range ix.prompts.items {
-		i := slices.Index(ix.offers, prompt.offer)
+		i := slices.Index(sources, prompt.offer)
 		listed[i].Targets = append(listed[i].Targets, &prompt.gate.Target)
 	}
 	return ix.rules.Doubts(listed)

@@ -103,7 +103,7 @@ func (change PolicyChange) over(ix *index) (config.Policy, error) {
 	replace(next.Agents, change.Agents)
 	replace(next.Roles, change.Roles)
 	for _, p := range change.Permissions {
-		s, err := ix.server(p.Server)
+		o, err := ix.governed(p.Server)
 		if err != nil {
 			return next, err
 		}
@@ -112,7 +112,7 @@ func (change PolicyChange) over(ix *index) (config.Policy, error) {
 		if !known {
 			return next, fault.Field("audience", "The audience is personal, team or public.")
 		}
-		if err := p.Apply(&rules, &s.Server, ix.offerOf[s.Key()].targets()); err != nil {
+		if err := p.Apply(&rules, &o.Server, o.targets()); err != nil {
 			return next, err
 		}
 		next.Audiences[audience] = rules

@@ -19,6 +19,8 @@ type PolicyPreview struct {
 	Starting []string `json:"starting,omitempty"`
 	// AskSharing lists the stdio servers that would open to a second audience with no sharing chosen.
 	AskSharing []string `json:"askSharing,omitempty"`
+	// Unlent lists the servers that would open to an audience to which their shared login is not lent.
+	Unlent []string `json:"unlent,omitempty"`
 	// Doubts are the new rules that match nothing.
 	Doubts []policy.Doubt `json:"doubts,omitempty"`
 	Hash   string         `json:"hash"`
@@ -52,6 +54,10 @@ func (e Effect) Parts() []EffectPart {
 
 // compare works out what would differ between the index in force and a state that is not.
 func (g *Gateway) compare(before *index, st *state) PolicyPreview {
+	st.skills = before.skills
+	for _, s := range st.servers {
+		s.SharedLogin = before.byKey[s.Key()] != nil && before.byKey[s.Key()].SharedLogin
+	}
 	after := buildIndex(st, func(s *server) (*upstream.Catalog, baseline) {
 		if o := before.offerOf[s.Key()]; o != nil && o.known {
 			return o.catalog, g.definitions.of(s.Key())
@@ -69,6 +75,11 @@ func (g *Gateway) compare(before *index, st *state) PolicyPreview {
 		}
 		if s.file == "" && s.Entry.Command != "" && s.Entry.Sharing == "" && len(st.rules.OpenTo(s.Name)) > max(1, len(before.rules.OpenTo(s.Name))) {
 			preview.AskSharing = append(preview.AskSharing, s.Name)
+		}
+		if slices.ContainsFunc(st.rules.OpenTo(s.Name), func(audience config.Audience) bool {
+			return s.KeepsLoginFrom(audience) && !slices.Contains(before.rules.OpenTo(s.Name), audience)
+		}) {
+			preview.Unlent = append(preview.Unlent, s.Name)
 		}
 	}
 	preview.Doubts = slices.DeleteFunc(after.doubts(), func(d policy.Doubt) bool { return slices.Contains(before.doubts(), d) })

@@ -119,11 +119,15 @@ func (q *question) audience() Decision {
 		return deny(path+".servers", who+" does not have this server.")
 	case !Granted(rules, q.target.Server.Name, q.target.Name):
 		return deny(path+".grants", who+" has not been granted this tool.")
-	}
-	if s := q.target.Server; s.SharedLogin && audience != config.Personal && !slices.Contains(s.Entry.OAuth.LendTo, audience) {
-		return deny(q.serverPath(".oauth.lendTo"), "The server's shared login has not been lent to the "+string(audience)+" audience.")
+	case q.target.Server.KeepsLoginFrom(q.trust):
+		return deny(q.serverPath(".oauth.lendTo"), "The server's shared login has not been lent to the "+string(q.trust)+" audience.")
 	}
 	return allow(path, who+" has it.")
+}
+
+// KeepsLoginFrom reports whether the server has a shared login that an audience may not use.
+func (s *Server) KeepsLoginFrom(audience config.Audience) bool {
+	return s.SharedLogin && audience != config.Personal && !slices.Contains(s.Entry.OAuth.LendTo, audience)
 }
 
 func (q *question) role() Decision {
