@@ -29,7 +29,7 @@ func measureStart(l *lab) error {
 		if err != nil {
 			return err
 		}
-		defer first.conn.Close()
+		defer first.close()
 		return first.request()
 	}, func() { l.cleanups[len(l.cleanups)-1]() })
 	fmt.Printf("%-32s %s\n", "start to first answered call", took)

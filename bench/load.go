@@ -29,6 +29,7 @@ type client struct {
 	side    *side
 	conn    net.Conn
 	in      *bufio.Reader
+	events  *events
 	headers string
 	out     []byte
 	body    bytes.Buffer
@@ -45,6 +46,11 @@ func dial(s *side, w work) (*client, error) {
 	c := &client{work: w, side: s}
 	if c.conn, err = net.Dial("tcp", address.Host); err != nil {
 		return nil, err
+	}
+	if s.sse {
+		if c.events, address, err = openEvents(s, address); err != nil {
+			return nil, err
+		}
 	}
 	c.in = bufio.NewReaderSize(c.conn, 64<<10)
 	c.headers = "POST " + address.RequestURI() + " HTTP/1.1\r\nHost: " + address.Host +
@@ -70,6 +76,12 @@ func dial(s *side, w work) (*client, error) {
 // capabilities are a real client's, which cost a gateway more than none.
 const capabilities = `{"elicitation":{},"roots":{}}`
 
+func (c *client) close() {
+	if _ = c.conn.Close(); c.events != nil {
+		_ = c.events.Close()
+	}
+}
+
 func (c *client) post(body []byte) (http.Header, error) {
 	c.out = append(fmt.Appendf(c.out[:0], "%sContent-Length: %d\r\n\r\n", c.headers, len(body)), body...)
 	if _, err := c.conn.Write(c.out); err != nil {
@@ -83,6 +95,11 @@ func (c *client) post(body []byte) (http.Header, error) {
 	c.body.Reset()
 	if _, err = c.body.ReadFrom(response.Body); response.StatusCode >= http.StatusMultipleChoices {
 		err = fmt.Errorf("HTTP %d: %.300s", response.StatusCode, c.body.Bytes())
+	}
+	if err == nil && c.events != nil && bytes.Contains(body, []byte(`"id":`)) {
+		var reply []byte
+		reply, err = c.events.reply()
+		c.body = *bytes.NewBuffer(reply)
 	}
 	return response.Header, err
 }
@@ -111,6 +128,8 @@ func (c *client) request() error {
 	return nil
 }
 
+const longestRound = 2 * time.Minute
+
 // sample is the outcome of one round.
 type sample struct {
 	cpu, latency time.Duration
@@ -125,7 +144,7 @@ func load(s *side, w work, length time.Duration) (sample, error) {
 		if err != nil {
 			return sample{}, fmt.Errorf("%s: %w", s.name, err)
 		}
-		defer c.conn.Close()
+		defer c.close()
 		clients[i] = c
 	}
 	latencies, errs := make([][]time.Duration, w.clients), make([]error, w.clients)
@@ -134,7 +153,7 @@ func load(s *side, w work, length time.Duration) (sample, error) {
 	var running sync.WaitGroup
 	for i, c := range clients {
 		running.Go(func() {
-			errs[i] = c.conn.SetDeadline(began.Add(length + time.Minute))
+			errs[i] = c.conn.SetDeadline(began.Add(longestRound))
 			for now := began; errs[i] == nil && now.Sub(began) < length; now = time.Now() {
 				errs[i] = c.request()
 				latencies[i] = append(latencies[i], time.Since(now))

@@ -45,6 +45,7 @@ func run(args []string) error {
 	flags.IntVar(&s.peer.pid, "peer-pid", 0, "its process")
 	flags.StringVar(&s.peer.token, "peer-token", "", "its bearer token")
 	flags.StringVar(&s.peer.prefix, "peer-prefix", "", "what it puts before the name of the tool echo")
+	flags.BoolVar(&s.peer.sse, "peer-sse", false, "it speaks only the old HTTP+SSE transport")
 	err := flags.Parse(args)
 	if err == nil {
 		s.only, err = regexp.Compile(*only)

@@ -17,6 +17,8 @@ import (
 type side struct {
 	name, url, token, prefix string
 	pid                      int
+	// sse is set for a gateway that speaks only the old HTTP+SSE transport.
+	sse bool
 }
 
 type object = map[string]any

@@ -125,6 +125,8 @@ func TestFrozenChildIsNoticedThoughCallsKeepComing(t *testing.T) {
 	j.await(t, "ping", 1)
 	mustHold(t, cl.call("m__process", nil), "pid=") // which is answered after the ping
 	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	// This is more than its pipe holds.
+	mustHold(t, cl.call("m__echo", object{"text": strings.Repeat("x", 1<<20)}), "timed out")
 	eventually(t, func() error {
 		cl.begin(t.Context(), "m__process", nil)
 		return lacks(c.log.String(), "not-responding")

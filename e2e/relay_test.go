@@ -321,6 +321,7 @@ func TestLargeResults(t *testing.T) {
 					t.Fatalf("got %d bytes of %d: %.200s", len(got), size, got)
 				}
 			}
+			mustHold(t, cl.call("m__echo", object{"text": strings.Repeat("y", 1<<20) + "."}), strings.Repeat("y", 1<<20)+".")
 			mustHold(t, cl.call("m__big", object{"bytes": 12 << 20}), "error: ", "limits.messageBytes")
 			mustHold(t, cl.call("m__raw", object{"result": `{"n":NaN}`}), "error: ", "could not be read")
 			mustHold(t, cl.call("m__process", nil), "pid=")

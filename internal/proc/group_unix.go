@@ -53,6 +53,17 @@ func startWatcher() (*group, error) {
 	return g, ready.Close()
 }
 
+// TryWrite writes as much to the child's stdin as goes without waiting, and returns how much that was.
+func (p *Process) TryWrite(data []byte) (written int) {
+	if pipe, err := p.Stdin.SyscallConn(); err == nil {
+		_ = pipe.Write(func(fd uintptr) bool {
+			written, _ = syscall.Write(int(fd), data)
+			return true
+		})
+	}
+	return max(written, 0)
+}
+
 func (g *group) terminate() { _ = syscall.Kill(-g.watcher.Process.Pid, syscall.SIGTERM) }
 
 func (g *group) kill() {

@@ -57,6 +57,9 @@ func (g *group) adopt(pid int) error {
 	return nil
 }
 
+// TryWrite writes nothing, as a pipe on Windows cannot be written without the risk of waiting.
+func (p *Process) TryWrite([]byte) int { return 0 }
+
 func (g *group) terminate() { _ = windows.TerminateJobObject(g.job, 1) }
 
 func (g *group) kill() { _ = windows.CloseHandle(g.job) }

@@ -19,7 +19,7 @@ const (
 
 // Process is a running child. Its methods are safe for concurrent use.
 type Process struct {
-	Stdin io.WriteCloser
+	Stdin *os.File
 	// Stdout and Stderr are the caller's to drain and close.
 	Stdout, Stderr io.ReadCloser
 

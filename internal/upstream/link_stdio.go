@@ -32,7 +32,9 @@ type stdioLink struct {
 
 	mu    sync.Mutex
 	queue []byte
-	tail  []string
+	// writing is set while a batch from the queue is on its way.
+	writing bool
+	tail    []string
 }
 
 // findCommand checks the working folder and returns the executable's path.
@@ -69,13 +71,19 @@ func startStdio(c *conn, path string, m *Manager) (*stdioLink, error) {
 	return l, nil
 }
 
-// send only queues, so a child that has stopped reading cannot hold up a
-// caller, and the messages of concurrent calls share one write.
+// send never waits, so a child that has stopped reading cannot hold up a caller.
+// A lone message is written here, and those of concurrent calls share one write.
 func (l *stdioLink) send(_ context.Context, m *outgoing) error {
+	line, alone := append(wire.Flatten(m.data), '\n'), l.conn.inFlight() <= 1
 	l.mu.Lock()
-	l.queue = append(append(l.queue, wire.Flatten(m.data)...), '\n')
-	l.mu.Unlock()
-	notify.Wake(l.wake)
+	defer l.mu.Unlock()
+	if alone && !l.writing && len(l.queue) == 0 {
+		line = line[l.process.TryWrite(line):]
+	}
+	if len(line) > 0 {
+		l.queue = append(l.queue, line...)
+		notify.Wake(l.wake)
+	}
 	return nil
 }
 
@@ -92,12 +100,15 @@ func (l *stdioLink) write() {
 			runtime.Gosched() // calls that are about to be sent can then share this write
 		}
 		l.mu.Lock()
-		batch, l.queue = l.queue, batch[:0]
+		batch, l.queue, l.writing = l.queue, batch[:0], true
 		l.mu.Unlock()
 		if _, err := l.process.Stdin.Write(batch); err != nil {
 			l.process.Stop() // it can take no more requests; watch reports how it ended
 			return
 		}
+		l.mu.Lock()
+		l.writing = false
+		l.mu.Unlock()
 		if cap(batch) > keptBytes {
 			batch = nil
 		}
