@@ -163,7 +163,7 @@ func (g *Gateway) revoke(ctx context.Context, actor auth.User, name string, revo
 
 // dropLogins deletes every login to a server, and returns the function that has them revoked.
 func (g *Gateway) dropLogins(ctx context.Context, actor auth.User, s *server) func() {
-	revoke, err := g.logins.SignOutAll(ctx, s.spec, func(server, _ string) bool { return server == s.Key() })
+	revoke, err := g.logins.SignOutAll(ctx, s.Key(), s.spec)
 	g.report("sign out of a removed server", err)
 	return func() { g.revoke(ctx, actor, s.Name, revoke) }
 }

@@ -51,7 +51,7 @@ func (s *Service) Begin(ctx context.Context, a Account, by, redirectURI string) 
 const offlineAccess = "offline_access"
 
 // scopes asks for the least that is known to be needed, and for a refresh token where that takes a scope.
-func (s *Service) scopes(a Account, c challenge, p *provider) []string {
+func (s *Service) scopes(a Account, c challenge, p *discovery) []string {
 	scopes := strings.Fields(a.Spec.OAuth.Scope)
 	chosen := len(scopes) > 0
 	if !chosen {
@@ -73,7 +73,7 @@ func (s *Service) scopes(a Account, c challenge, p *provider) []string {
 // guarded are the parameters that make a sign-in safe.
 var guarded = []string{"response_type", "client_id", "redirect_uri", "state", "code_challenge", "code_challenge_method"}
 
-func (f *flow) authorizeURL(a Account, p *provider, state string) (string, error) {
+func (f *flow) authorizeURL(a Account, p *discovery, state string) (string, error) {
 	more := url.Values{}
 	f.Grant.addResource(more, a.Spec)
 	more.Set("scope", strings.Join(f.Scopes, " "))

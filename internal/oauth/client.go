@@ -44,7 +44,7 @@ func (a Account) SelfRegisters() bool {
 }
 
 // client picks the way to be known, in the order that MCP prefers.
-func (v *visit) client(ctx context.Context, a Account, p *provider, redirectURI, scope string) (client, error) {
+func (v *visit) client(ctx context.Context, a Account, p *discovery, redirectURI, scope string) (client, error) {
 	settings := v.spec.OAuth
 	c := client{Issuer: p.Issuer, RedirectURI: redirectURI, Auth: authNone, Scope: scope}
 	known, _, err := decode[client](v.db.Sealed(ctx, store.KindClient, a.entry()))
@@ -74,14 +74,14 @@ func (v *visit) client(ctx context.Context, a Account, p *provider, redirectURI,
 	return v.register(ctx, p, c)
 }
 
-func secretMethod(p *provider) string {
+func secretMethod(p *discovery) string {
 	if methods := p.TokenEndpointAuthMethodsSupported; slices.Contains(methods, authPost) && !slices.Contains(methods, authBasic) {
 		return authPost
 	}
 	return authBasic
 }
 
-func (v *visit) register(ctx context.Context, p *provider, c client) (client, error) {
+func (v *visit) register(ctx context.Context, p *discovery, c client) (client, error) {
 	byHand := "Register an app with the provider, with the redirect URI " + c.RedirectURI +
 		", and give its id and secret as oauth.clientId and oauth.clientSecret. Or use a token as an Authorization header."
 	if p.RegistrationEndpoint == "" {

@@ -19,8 +19,8 @@ const maxAnswer = 1 << 20
 var errNoMetadata = problem(NeedsSetting, "If it takes a token, add that as a header. If you know its provider, give that as oauth.issuer.",
 	"The server publishes no OAuth metadata")
 
-// provider is what discovery finds.
-type provider struct {
+// discovery is what was found out about a server and its provider.
+type discovery struct {
 	oauthex.AuthServerMeta
 	// resource and scopes are what the server says of itself.
 	resource string
@@ -29,7 +29,7 @@ type provider struct {
 
 // discover finds the server's authorization server. oauthex's own fetchers would
 // refuse a private network, and could not say which issuer they found.
-func (v *visit) discover(ctx context.Context, c challenge) (*provider, error) {
+func (v *visit) discover(ctx context.Context, c challenge) (*discovery, error) {
 	resource, err := v.resourceMetadata(ctx, c)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func (v *visit) discover(ctx context.Context, c challenge) (*provider, error) {
 	case pin != "" && meta.Issuer != pin, pin == "" && strings.TrimSuffix(meta.Issuer, "/") != strings.TrimSuffix(issuer, "/"):
 		return nil, v.otherIssuer(meta.Issuer, "The provider was expected to be %s, but calls itself %s", cmp.Or(pin, issuer))
 	}
-	p := &provider{meta, cmp.Or(resource.Resource, origin(v.server)+v.server.EscapedPath()), resource.ScopesSupported}
+	p := &discovery{meta, cmp.Or(resource.Resource, origin(v.server)+v.server.EscapedPath()), resource.ScopesSupported}
 	return p, v.vet(ctx, p)
 }
 
@@ -81,7 +81,7 @@ func (v *visit) resourceMetadata(ctx context.Context, c challenge) (oauthex.Prot
 }
 
 // vet refuses a provider before anyone is sent to it.
-func (v *visit) vet(ctx context.Context, p *provider) error {
+func (v *visit) vet(ctx context.Context, p *discovery) error {
 	if p.AuthorizationEndpoint == "" || p.TokenEndpoint == "" {
 		return problem(NeedsSetting, remedyOwner, "The provider names no authorization endpoint or no token endpoint")
 	}

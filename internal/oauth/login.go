@@ -51,7 +51,18 @@ func (s *Service) cached(a Account) *login {
 
 func (s *Service) cache(l *login) {
 	s.options.Redactor.Add(l.Access, l.Refresh, l.Client.Secret)
-	s.logins.Store(l.Account, l)
+	last, known := s.logins.Swap(l.Account, l)
+	if !known || last.(*login).Version == l.Version {
+		return
+	}
+	// A server may yet quote the tokens that were just replaced, but not the ones before.
+	recent := []string{last.(*login).Access, last.(*login).Refresh}
+	for _, token := range s.replaced[l.Account] {
+		if token != l.Access && token != l.Refresh && !slices.Contains(recent, token) {
+			s.options.Redactor.Retire(token)
+		}
+	}
+	s.replaced[l.Account] = recent
 }
 
 // Load reads every login from the store again.

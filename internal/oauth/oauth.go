@@ -13,6 +13,7 @@ import (
 	"encoding/hex"
 	"log/slog"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -42,11 +43,12 @@ type Options struct {
 type Network struct {
 	Lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
+	Proxy  func(*http.Request) (*url.URL, error)
 }
 
-// SystemNetwork is the machine's own resolver and dialer.
+// SystemNetwork is the machine's own resolver, dialer and proxy.
 func SystemNetwork() Network {
-	return Network{Lookup: net.DefaultResolver.LookupNetIP, Dial: (&net.Dialer{}).DialContext}
+	return Network{Lookup: net.DefaultResolver.LookupNetIP, Dial: (&net.Dialer{}).DialContext, Proxy: http.ProxyFromEnvironment}
 }
 
 // Service holds the logins of every server.
@@ -58,6 +60,8 @@ type Service struct {
 	// loading orders its updates, each of which is a fresh read of the store.
 	logins  sync.Map
 	loading sync.Mutex
+	// replaced has the tokens before each account's present ones, and is guarded by loading.
+	replaced map[string][]string
 	// challenges holds the last challenge of each entry.
 	challenges sync.Map
 	// refused holds a refusal by account name.
@@ -74,7 +78,7 @@ type Service struct {
 
 // Open loads the stored logins.
 func Open(ctx context.Context, options Options) (*Service, error) {
-	s := &Service{options: options, db: options.Store}
+	s := &Service{options: options, db: options.Store, replaced: map[string][]string{}}
 	if err := s.Load(ctx); err != nil {
 		return nil, err
 	}

@@ -17,16 +17,16 @@ func (s *Service) SignOut(ctx context.Context, a Account) (revoke Revocation, er
 	return s.remove(ctx, a.Spec, []string{a.name()})
 }
 
-// SignOutAll deletes the logins that pick accepts, also those made at an earlier
+// SignOutAll deletes every login to a server, also those made at an earlier
 // URL. spec, which may be nil, has the settings for reaching their provider.
-func (s *Service) SignOutAll(ctx context.Context, spec *config.Resolved, pick func(server, user string) bool) (Revocation, error) {
+func (s *Service) SignOutAll(ctx context.Context, server string, spec *config.Resolved) (Revocation, error) {
 	logins, err := readAll[*login](ctx, s.db, store.KindLogin)
 	if err != nil {
 		return nil, err
 	}
 	var names []string
 	for _, l := range logins {
-		if pick(l.Server, l.User) {
+		if l.Server == server {
 			names = append(names, l.Account)
 		}
 	}

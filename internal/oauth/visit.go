@@ -80,7 +80,7 @@ func isPublic(ip netip.Addr) bool {
 // admit applies the address rules, and returns where to connect. A name that
 // does not resolve gives a *net.DNSError, and a forbidden one a *Problem.
 func (v *visit) admit(ctx context.Context, u *url.URL) ([]netip.Addr, error) {
-	refuse := func(why string) error {
+	refuse := func(why string) *Problem {
 		return problem(NeedsSetting, remedyOwner, "The sign-in leads to %s, which %s", v.quote(origin(u)), why)
 	}
 	host := strings.ToLower(u.Hostname())
@@ -102,7 +102,9 @@ func (v *visit) admit(ctx context.Context, u *url.URL) ([]netip.Addr, error) {
 		if plainly(ip).IsLinkLocalUnicast() || ip.IsMulticast() {
 			return nil, refuse("is a link-local address")
 		} else if v.public && !isPublic(ip) {
-			return nil, refuse("is a private address named by a public host")
+			p := refuse("is a private address named by a public host")
+			p.Remedy = "If that is your own provider, give it as oauth.issuer."
+			return nil, p
 		}
 		local = local && plainly(ip).IsLoopback()
 	}
@@ -115,7 +117,7 @@ func (v *visit) admit(ctx context.Context, u *url.URL) ([]netip.Addr, error) {
 
 // RoundTrip sends a request, or one hop of a redirect, under the address rules.
 func (v *visit) RoundTrip(request *http.Request) (*http.Response, error) {
-	proxy, err := http.ProxyFromEnvironment(request)
+	proxy, err := v.options.Network.Proxy(request)
 	if err != nil {
 		return nil, err
 	}

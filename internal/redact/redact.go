@@ -18,8 +18,8 @@ const Marker = "[redacted]"
 // minLength keeps short values, which turn up in ordinary text, out of the set.
 const minLength = 6
 
-// Set is safe for concurrent use, and its zero value is ready. It only grows:
-// a replaced secret may still be valid somewhere.
+// Set is safe for concurrent use, and its zero value is ready. A replaced
+// secret stays in it, since it may still be valid somewhere.
 type Set struct {
 	mu       sync.Mutex
 	values   map[string]struct{}
@@ -35,9 +35,7 @@ func (s *Set) Add(secrets ...string) {
 		s.values = map[string]struct{}{}
 	}
 	for _, secret := range secrets {
-		quoted := strconv.Quote(secret)
-		forms := append(strings.Split(secret, "\n"), url.QueryEscape(secret), url.PathEscape(secret), quoted[1:len(quoted)-1])
-		for _, form := range forms {
+		for _, form := range spellings(secret) {
 			form = strings.TrimSpace(form)
 			if _, known := s.values[form]; !known && len(form) >= minLength {
 				s.values[form] = struct{}{}
@@ -45,6 +43,22 @@ func (s *Set) Add(secrets ...string) {
 			}
 		}
 	}
+}
+
+func spellings(secret string) []string {
+	quoted := strconv.Quote(secret)
+	return append(strings.Split(secret, "\n"), url.QueryEscape(secret), url.PathEscape(secret), quoted[1:len(quoted)-1])
+}
+
+// Retire drops a token that has long been superseded. Those that rotate by the
+// hour would otherwise pile up for as long as the console runs.
+func (s *Set) Retire(token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, form := range spellings(token) {
+		delete(s.values, form)
+	}
+	s.replacer = nil
 }
 
 // Text returns text without any known secret.
