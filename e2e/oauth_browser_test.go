@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -55,7 +56,7 @@ func TestOAuthInChromiumAgainstOIDCProvider(t *testing.T) {
 	stopped := time.Now()
 	eventually(t, func() error {
 		if time.Since(stopped) < tokenLife {
-			return fmt.Errorf("the last token is still good")
+			return errors.New("the last token is still good")
 		}
 		return nil
 	})
@@ -66,6 +67,8 @@ func TestOAuthInChromiumAgainstOIDCProvider(t *testing.T) {
 	b.clickText("#login button", "Sign out")
 	b.click("#confirm-yes")
 	b.waitText("#server-header", "Needs sign-in")
+	b.waitGone("#latest-sign-in")
+	b.look("oauth-signed-out")
 	eventually(t, func() error { return lacks(events.String(), "revoked") })
 	mustNotHold(t, events.String(), "refused")
 }

@@ -42,6 +42,8 @@ func TestOAuthWithoutDynamicRegistration(t *testing.T) {
 	// The client's secret is not for whichever provider the server names next.
 	g.Set(func(q *provider.Quirks) { q.Tenant = "/moved" })
 	mustHold(t, c.refused("mcp", "login", "m", "--no-browser"), "This client belongs to "+g.url+",", g.url+"/moved")
+	c.run("mcp", "logout", "m", "--reset")
+	c.signInTo("m")
 }
 
 func TestOAuthIssuerThatDiffersMustBePinned(t *testing.T) {

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"encoding/pem"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -210,4 +212,18 @@ func TestOAuthSharedLoginMustBeLent(t *testing.T) {
 	c.replaceServer("m", g.entry(object{"sharing": "shared", "oauth": object{"lendTo": []string{"team"}}}))
 	mustHold(t, team.call("m__whoami", nil), "I am someone")
 	mustHold(t, public.call("m__whoami", nil), "has not been lent to the public audience")
+}
+
+func TestOAuthBehindAPrivateCA(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewTLSServer(provider.New(provider.Quirks{}, mock.Options{}))
+	t.Cleanup(server.Close)
+	ca := filepath.Join(t.TempDir(), "ca.pem")
+	must(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	c := startConsole(t, withServers(object{"m": object{"url": server.URL + "/mcp", "caCert": ca}, "untrusted": object{"url": server.URL + "/mcp"}}))
+	mustHold(t, c.refused("mcp", "login", "untrusted", "--no-browser"), "unknown authority")
+	approved, err := server.Client().Get(c.beginSignIn("m"))
+	must(t, err)
+	must(t, approved.Body.Close())
+	mustHold(t, c.client(legacy).call("m__whoami", nil), "I am someone")
 }

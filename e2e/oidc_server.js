@@ -1,6 +1,7 @@
 // An MCP server from the TypeScript SDK, guarded by oidc-provider.
 // Usage: node oidc_server.js PROVIDER_ADDRESS SERVER_ADDRESS TOKEN_SECONDS
 import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import Provider, { errors } from 'oidc-provider';
@@ -32,10 +33,10 @@ provider.on('grant.revoked', () => console.log('revoked'));
 
 async function interact(request, response) {
   const { params } = await provider.interactionDetails(request, response);
-  const accountId = new URL(request.url, issuer).searchParams.get('account');
+  const accountId = new URLSearchParams(await text(request)).get('account');
   if (!accountId) {
     response.setHeader('Content-Type', 'text/html');
-    return response.end('<link rel="icon" href="data:,"><form><input name="account"><button id="approve">Approve</button></form>');
+    return response.end('<link rel="icon" href="data:,"><form method="post"><input name="account"><button id="approve">Approve</button></form>');
   }
   const grant = new provider.Grant({ accountId, clientId: params.client_id });
   grant.addOIDCScope(params.scope);

@@ -56,6 +56,9 @@ func (g *Gateway) Login(ctx context.Context, actor auth.User, name string) (Logi
 	}
 	info := g.describeLogin(s, a)
 	info.Latest, err = g.logins.Latest(ctx, a, actor.ID)
+	if ended := info.Latest.Outcome; ended != nil && ended.SignedIn && !info.SignedIn {
+		info.Latest = SignIn{} // that success is no longer true
+	}
 	return info, err
 }
 

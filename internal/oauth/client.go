@@ -30,11 +30,13 @@ const (
 
 // client is the console as one provider knows it.
 type client struct {
-	Kind, Issuer     string
-	ID, Secret, Auth string
-	RedirectURI      string
-	Scope            string
-	Expires          time.Time
+	// Issuer and TokenOrigin bind it to that provider. A pinned issuer alone would not, as any document can claim it.
+	Issuer, TokenOrigin string
+	Kind                string
+	ID, Secret, Auth    string
+	RedirectURI         string
+	Scope               string
+	Expires             time.Time
 }
 
 // SelfRegisters reports whether the entry leaves the console free to choose its redirect URI.
@@ -46,14 +48,16 @@ func (a Account) SelfRegisters() bool {
 // client picks the way to be known, in the order that MCP prefers.
 func (v *visit) client(ctx context.Context, a Account, p *discovery, redirectURI, scope string) (client, error) {
 	settings := v.spec.OAuth
-	c := client{Issuer: p.Issuer, RedirectURI: redirectURI, Auth: authNone, Scope: scope}
+	c := client{Issuer: p.Issuer, TokenOrigin: origin(parse(p.TokenEndpoint)), RedirectURI: redirectURI, Auth: authNone, Scope: scope}
 	known, _, err := decode[client](v.db.Sealed(ctx, store.KindClient, a.entry()))
+	sameProvider := known.Issuer == c.Issuer && known.TokenOrigin == c.TokenOrigin
 	switch {
 	case err != nil:
 		return c, err
 	case settings.ClientID != "":
-		if known.ID == settings.ClientID && known.Issuer != p.Issuer && settings.Issuer == "" {
-			return c, v.otherIssuer(p.Issuer, "This client belongs to %s, but the server now names %s", known.Issuer)
+		if known.ID == settings.ClientID && !sameProvider {
+			return c, problem(NeedsSetting, "If the provider has really moved, reset the sign-in.",
+				"This client belongs to %s, but the server now names %s, with tokens from %s", v.quote(known.Issuer), v.quote(c.Issuer), v.quote(c.TokenOrigin))
 		}
 		c.Kind, c.ID, c.Secret, c.Auth = preRegistered, settings.ClientID, settings.ClientSecret, secretMethod(p)
 		return c, nil
@@ -65,7 +69,7 @@ func (v *visit) client(ctx context.Context, a Account, p *discovery, redirectURI
 		c.Kind, c.ID = byMetadata, settings.ClientMetadataURL
 		return c, nil
 	}
-	fits := known.Kind == dynamic && known.Issuer == c.Issuer && known.RedirectURI == c.RedirectURI && known.Scope == c.Scope
+	fits := known.Kind == dynamic && sameProvider && known.RedirectURI == c.RedirectURI && known.Scope == c.Scope
 	if fits && (known.Expires.IsZero() || time.Until(known.Expires) > signInTime) {
 		// A provider that has purged a client says so only to the browser. So the
 		// registration is given up here, and put back when the sign-in succeeds.

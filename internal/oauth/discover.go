@@ -54,16 +54,13 @@ func (v *visit) discover(ctx context.Context, c challenge) (*discovery, error) {
 	case meta.Issuer == "":
 		return nil, problem(NeedsSetting, remedyOwner, "The authorization server %s publishes no metadata", v.quote(issuer))
 	case pin != "" && meta.Issuer != pin, pin == "" && strings.TrimSuffix(meta.Issuer, "/") != strings.TrimSuffix(issuer, "/"):
-		return nil, v.otherIssuer(meta.Issuer, "The provider was expected to be %s, but calls itself %s", cmp.Or(pin, issuer))
+		other := problem(NeedsSetting, "If you know both to be the same provider, pin that issuer for this server as oauth.issuer.",
+			"The provider was expected to be %s, but calls itself %s", v.quote(cmp.Or(pin, issuer)), v.quote(meta.Issuer))
+		other.Issuer = v.quote(meta.Issuer)
+		return nil, other
 	}
 	p := &discovery{meta, cmp.Or(resource.Resource, origin(v.server)+v.server.EscapedPath()), resource.ScopesSupported}
 	return p, v.vet(ctx, p)
-}
-
-func (v *visit) otherIssuer(found, format, expected string) *Problem {
-	p := problem(NeedsSetting, "If you trust that issuer, pin it for this server as oauth.issuer.", format, v.quote(expected), v.quote(found))
-	p.Issuer = v.quote(found)
-	return p
 }
 
 // resourceMetadata returns an empty document if the server has none.

@@ -135,7 +135,12 @@ func answer(w http.ResponseWriter, status int, body object) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-func base(r *http.Request) string { return "http://" + r.Host }
+func base(r *http.Request) string {
+	if r.TLS != nil {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}
 
 func (p *Provider) issuer(r *http.Request) string {
 	return cmp.Or(strings.ReplaceAll(p.quirks.Issuer, "{base}", base(r)), base(r)+p.quirks.Tenant)
