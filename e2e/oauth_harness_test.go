@@ -110,7 +110,7 @@ func parameter(t testing.TB, address, name string) string {
 	return u.Query().Get(name)
 }
 
-// waitingLogin is `console mcp login`, once it has printed its URL.
+// waitingLogin is `console mcp login m`, once it has printed its URL.
 type waitingLogin struct {
 	url     string
 	stdin   io.Writer
@@ -120,10 +120,10 @@ type waitingLogin struct {
 
 var urlOnItsOwnLine = regexp.MustCompile(`(?m)^http\S+\n`)
 
-func (c *console) startLogin(verb, name string) *waitingLogin {
+func (c *console) startLogin(verb string) *waitingLogin {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
-	l := &waitingLogin{out: &output{}, process: c.command(ctx, "mcp", verb, name, "--no-browser")}
+	l := &waitingLogin{out: &output{}, process: c.command(ctx, "mcp", verb, "m", "--no-browser")}
 	c.t.Cleanup(cancel)
 	var err error
 	l.stdin, err = l.process.StdinPipe()

@@ -34,7 +34,7 @@ func TestOAuthFromAddToSignOut(t *testing.T) {
 			cl := c.client(legacy)
 			mustHold(t, cl.call("m__echo", nil), "needs a sign-in", "did not run", c.url+"/server-logins/server?name=m")
 
-			login := c.startLogin("login", "m")
+			login := c.startLogin("login")
 			if got := parameter(t, login.url, "redirect_uri"); got != c.url+callbackPath {
 				t.Fatalf("the redirect URI is %s", got)
 			}
@@ -85,7 +85,7 @@ func TestOAuthAnswersThatChangeNothing(t *testing.T) {
 	mustHold(t, browseTo(t, withParameter(t, fresh(), "code", "made-up")), "HTTP 400", "would not issue a token (invalid_grant)")
 	for code, words := range map[string]string{"access_denied": "Access was denied", "server_error": "reported an error (server_error"} {
 		g.Set(func(q *provider.Quirks) { q.Deny = code })
-		login := c.startLogin("auth", "m")
+		login := c.startLogin("auth")
 		mustHold(t, browseTo(t, login.url), "HTTP 400", words, "&lt;b&gt;not today")
 		mustHold(t, login.ending(), "exit 1", "Not signed in to m", words)
 	}
@@ -99,7 +99,7 @@ func TestOAuthWithTheBrowserElsewhere(t *testing.T) {
 	cl := c.client(legacy)
 	mustHold(t, c.refused("mcp", "login", "m", "--code", "abc"), "No sign-in to m is waiting")
 
-	login := c.startLogin("login", "m")
+	login := c.startLogin("login")
 	pasted := approveAt(t, login.url+"&user=pasted")
 	fmt.Fprintf(login.stdin, "%s\n%s\n %s \n", login.url, withParameter(t, pasted, "state", "wrong"), pasted)
 	mustHold(t, login.ending(), "exit 0", "Paste the whole address", "belongs to no sign-in", "Signed in to m")
@@ -123,7 +123,7 @@ func TestOAuthWithNoConsoleRunning(t *testing.T) {
 	g, redirect := newGuarded(t, provider.Quirks{}), "http://"+freeAddress(t)+"/back"
 	c := newConsole(t, nil)
 	c.run("mcp", "add", "m", g.url+"/mcp", "--auth", "oauth", "--oauth-redirect-url", redirect)
-	login := c.startLogin("login", "m")
+	login := c.startLogin("login")
 	mustHold(t, browseTo(t, redirect+"?state=wrong&code=x"), "belongs to no sign-in")
 	mustHold(t, browseTo(t, login.url), "HTTP 200", "Signed in to m")
 	mustHold(t, login.ending(), "exit 0")
@@ -137,7 +137,7 @@ func TestOAuthWithNoConsoleRunning(t *testing.T) {
 func TestOAuthTellsTheSignInFromTheProbe(t *testing.T) {
 	t.Parallel()
 	c, g := startGuarded(t, provider.Quirks{RejectTokens: true})
-	login := c.startLogin("login", "m")
+	login := c.startLogin("login")
 	mustHold(t, browseTo(t, login.url), "Signed in", "The probe failed", "refuses the token")
 	mustHold(t, login.ending(), "exit 1", "Signed in to m, but the probe failed")
 	c.await("m", "auth-failed")

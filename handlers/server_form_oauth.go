@@ -25,10 +25,10 @@ func (f *entryForm) readOAuth(e *config.Entry) {
 		name, value, paired := strings.Cut(line, "=")
 		if !paired || name == "" {
 			f.refuse("oauth.authorizeParams", "Write each line as name=value.")
-		} else if o.AuthorizeParams == nil {
-			o.AuthorizeParams = map[string]string{name: value}
-		} else {
-			o.AuthorizeParams[name] = value
 		}
+		if o.AuthorizeParams == nil {
+			o.AuthorizeParams = map[string]string{}
+		}
+		o.AuthorizeParams[name] = value
 	}
 }

@@ -65,6 +65,11 @@ func (s *server) useLogin(spec *config.Resolved) {
 
 func (s *server) perRequester() bool { return s.Entry.OAuth.Identity == config.IdentityPerRequester }
 
+// downForAll leaves out the want of a personal login, which is only the first admin's.
+func (s *server) downForAll(status Status) bool {
+	return status.Remedy != "" && (status.Action != ActionSignIn || !s.perRequester())
+}
+
 func (g *Gateway) signInAdvice(s *server, reason string) string {
 	who := "An admin can sign in"
 	if s.perRequester() {

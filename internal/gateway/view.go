@@ -190,7 +190,7 @@ func (v *view) instructions() string {
 			continue
 		}
 		text := o.instructions()
-		if status := o.live.Status(); status.Remedy != "" {
+		if status := o.live.Status(); o.downForAll(status) {
 			text = strings.TrimSpace(fmt.Sprintf("This server was down (%s) when you connected. A call to it says whether it still is.\n\n%s", status.State, text))
 		}
 		if text != "" && o.Prefix != "" {

@@ -103,12 +103,12 @@ func fetchFirst[T any](ctx context.Context, v *visit, sought func(T) bool, addre
 			continue
 		}
 		var document T
-		body, err := v.get(ctx, address)
-		if err != nil {
+		switch body, err := v.get(ctx, address); {
+		case err != nil:
 			return none, v.unreached(parse(address).Host, err)
-		} else if v.status == http.StatusOK && json.Unmarshal(body, &document) == nil && sought(document) {
+		case v.status == http.StatusOK && json.Unmarshal(body, &document) == nil && sought(document):
 			return document, nil
-		} else if isPassing(v.status) {
+		case isPassing(v.status):
 			trouble = problem(Passing, remedyLater, "%s answered HTTP %d when asked for OAuth metadata", v.quote(parse(address).Host), v.status)
 		}
 	}

@@ -94,11 +94,12 @@ func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
 			m.options.Redactor.Add(want.Spec.Secrets...)
 		}
 		s := m.servers[key]
-		if s == nil || !sameOwner || s.Name != want.Name || s.fingerprint != fingerprint || held != (s.spec() == nil) {
+		switch {
+		case s == nil || !sameOwner || s.Name != want.Name || s.fingerprint != fingerprint || held != (s.spec() == nil):
 			s = m.replace(s, want, fingerprint)
-		} else if held {
+		case held:
 			s.setStatus(s.Log.scrub(want.Hold))
-		} else {
+		default:
 			s.current.Store(want.Spec)
 		}
 		if !held {
