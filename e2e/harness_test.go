@@ -164,6 +164,8 @@ func (o *output) String() string {
 type console struct {
 	t    testing.TB
 	home string
+	// userHome stands in for the home of whoever runs the tests, where the console looks for files to import.
+	userHome string
 	// env and flags apply from the next start.
 	env, flags []string
 	// url, link (the first sign-in link, if one was printed) and log are those of the latest start.
@@ -174,7 +176,7 @@ type console struct {
 
 // newConsole prepares a home folder. The document is JSON5 text, a value to encode, or nil for none.
 func newConsole(t testing.TB, document any, env ...string) *console {
-	c := &console{t: t, home: t.TempDir(), env: env}
+	c := &console{t: t, home: t.TempDir(), userHome: t.TempDir(), env: env}
 	if document != nil {
 		c.writeDocument(document)
 	}
@@ -216,7 +218,7 @@ func (c *console) document() string {
 
 func (c *console) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, consoleBinary(c.t), args...)
-	command.Env = environment(append([]string{"CONSOLE_HOME=" + c.home}, c.env...)...)
+	command.Env = environment(append([]string{"CONSOLE_HOME=" + c.home, "HOME=" + c.userHome, "XDG_CONFIG_HOME="}, c.env...)...)
 	return command
 }
 

@@ -17,15 +17,9 @@ var errUnreviewed = fault.New(fault.Invalid, "Nothing has run or been saved yet.
 // reviewedDraft reads the server form. If the entry has references or warnings
 // that were not on the page, it shows them and refuses this once.
 func (h *Handlers) reviewedDraft(x *Exchange) (gateway.Draft, error) {
-	form, err := readEntryForm(x)
+	draft, err := h.postedDraft(x)
 	if err != nil {
-		return gateway.Draft{}, err
-	}
-	draft := gateway.Draft{Name: x.field("name"), Entry: form.edited, Plain: form.plain}
-	if x.query("name") != "" {
-		if draft, err = h.editedDraft(x, form); err != nil {
-			return draft, err
-		}
+		return draft, err
 	}
 	now := review(draft.Entry)
 	if now.Mark == "" || now.Mark == x.field("reviewed") {
@@ -35,6 +29,19 @@ func (h *Handlers) reviewedDraft(x *Exchange) (gateway.Draft, error) {
 		return draft, err
 	}
 	return draft, errUnreviewed
+}
+
+func (h *Handlers) postedDraft(x *Exchange) (gateway.Draft, error) {
+	if x.field("catalog") != "" {
+		return catalogDraft(x)
+	}
+	form, err := readEntryForm(x)
+	if err != nil {
+		return gateway.Draft{}, err
+	} else if x.query("name") != "" {
+		return h.editedDraft(x, form)
+	}
+	return gateway.Draft{Name: x.field("name"), Entry: form.edited, Plain: form.plain}, nil
 }
 
 func review(entry config.Entry) views.Review {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/foreign"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/views"
 )
@@ -19,26 +19,26 @@ func (h *Handlers) ServerAdd(x *Exchange) error {
 		if x.query("example") == "" {
 			return views.ServerAdd("", views.ServerForm{RedirectURI: h.Gateway.RedirectURI()}), nil
 		}
-		drafts, err := config.ParsePaste(exampleServer)
+		pasted, err := foreign.ParsePaste(exampleServer)
 		if err != nil {
 			return views.Page{}, err
 		}
-		return views.ServerAdd(exampleServer, views.ServerForm{Name: drafts[0].Name, Entry: drafts[0].Entry, RedirectURI: h.Gateway.RedirectURI()}), nil
+		return views.ServerAdd(exampleServer, views.ServerForm{Name: pasted.Drafts[0].Name, Entry: pasted.Drafts[0].Entry, RedirectURI: h.Gateway.RedirectURI()}), nil
 	})
 }
 
 // ServerPaste fills in the form from pasted text.
 func (h *Handlers) ServerPaste(x *Exchange) error {
-	drafts, err := config.ParsePaste(x.field("text"))
+	pasted, err := foreign.ParsePaste(x.field("text"))
 	if err != nil {
 		return fault.Field("text", "%s", fault.From(err).Message)
 	}
 	picked, _ := strconv.Atoi(x.query("pick"))
-	picked = max(0, min(picked, len(drafts)-1))
-	form := views.ServerForm{Name: drafts[picked].Name, Entry: drafts[picked].Entry, RedirectURI: h.Gateway.RedirectURI()}
+	picked = max(0, min(picked, len(pasted.Drafts)-1))
+	form := views.ServerForm{Name: pasted.Drafts[picked].Name, Entry: pasted.Drafts[picked].Entry, RedirectURI: h.Gateway.RedirectURI()}
 	return x.patch(templ.Join(
-		views.PasteChoices(drafts, picked), views.ServerFields(form), views.ReviewPanel(review(form.Entry)),
-		views.ProbeProgress(views.Probe{}), views.ProbeOutcome(form, views.Probe{}),
+		views.PasteChoices(pasted, picked), views.ServerFields(form), views.ReviewPanel(review(form.Entry)),
+		views.ProbeProgress(views.Probe{}), views.ProbeOutcome(form, views.Probe{}), views.ImportPreview(gateway.ImportResult{}),
 	))
 }
 

@@ -12,7 +12,11 @@ func (h *Handlers) ServerList(x *Exchange) error {
 		rows, paging := views.Paginate(all.Servers, x.r.URL.Query(), func(s gateway.ServerInfo) string {
 			return s.Name + " " + s.Target + " " + string(s.State) + " " + string(s.Transport)
 		})
-		return views.ServerList(all, rows, paging), err
+		var found []gateway.FoundConfig
+		if err == nil && len(all.Servers) == 0 && !x.byDatastar() { // the stream does not draw them
+			found, err = h.Gateway.FoundConfigs(x.user)
+		}
+		return views.ServerList(all, rows, paging, found), err
 	}, h.Gateway.Watch)
 }
 

@@ -4,17 +4,15 @@ import (
 	"slices"
 	"testing"
 
-	"mcpconsole/internal/config"
+	"mcpconsole/internal/foreign"
 )
 
 // The console reads other clients' formats for its Add box, so it can check what it writes.
 func TestSnippetsReadBackAsTheConsole(t *testing.T) {
 	c := Connection{BaseURL: "http://[::1]:5199", Program: `C:\Program Files\"console".exe`, Token: "mcc_token"}
 	for _, s := range c.snippets() {
-		if s.client == "Codex" { // TOML, which the box does not take
-			continue
-		}
-		drafts, err := config.ParsePaste(s.text)
+		pasted, err := foreign.ParsePaste(s.text)
+		drafts := pasted.Drafts
 		if err != nil || len(drafts) != 1 || drafts[0].Name != "console" {
 			t.Fatalf("%s: %v, %+v from %s", s.client, err, drafts, s.text)
 		}

@@ -22,6 +22,9 @@ func apiRoutes(r chi.Router, o Options) {
 	r.Post("/servers/{name}/logout", api.Serve(a, (*api.API).Logout))
 	r.Get("/sign-ins/{id}", api.Serve(a, (*api.API).SignInAwait))
 	r.Post("/probe", api.Serve(a, (*api.API).DraftProbe))
+	r.Post("/import", api.Serve(a, (*api.API).Import))
+	r.Get("/import/found", api.Serve(a, (*api.API).ImportFound))
+	r.Get("/export", api.Serve(a, (*api.API).Export))
 	r.Get("/skills", api.Serve(a, (*api.API).SkillList))
 	r.Get("/sessions/{session}/disclosure", api.Serve(a, (*api.API).SessionDisclosure))
 

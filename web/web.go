@@ -51,6 +51,7 @@ func New(o Options) http.Handler {
 
 	admins := users.With(requireAdmin(h))
 	serverRoutes(admins, h)
+	importRoutes(admins, h)
 	loginRoutes(users, admins, h)
 	return r
 }

@@ -14,6 +14,8 @@ import (
 func (a *app) mcpCommand() *cobra.Command {
 	return group("mcp", "Manage MCP servers",
 		a.mcpAddCommand(),
+		a.mcpImportCommand(),
+		a.mcpExportCommand(),
 		a.mcpListCommand(),
 		a.mcpShowCommand(),
 		a.mcpProbeCommand(),

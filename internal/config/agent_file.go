@@ -62,14 +62,14 @@ func fromHome(home, path string) string {
 }
 
 // ReadAgentFile returns the file's text. If it is absent, the error matches fs.ErrNotExist.
-func ReadAgentFile(path string) ([]byte, error) { return readRegular(path, maxAgentFileBytes) }
+func ReadAgentFile(path string) ([]byte, error) { return ReadRegular(path, maxAgentFileBytes) }
 
 var agentFileRoots = []string{"mcpServers", "mcp_servers"}
 
 // ParseAgentFile reads the text of the file at path. As in the document, a bad
 // entry is held, and any other mistake is a *Problem.
 func ParseAgentFile(path string, text []byte) (*AgentFile, error) {
-	root, err := parseYAML(text)
+	root, err := ParseYAML(text)
 	if err != nil {
 		return nil, err
 	}

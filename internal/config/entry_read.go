@@ -128,7 +128,7 @@ func (r *reader) merge(s setting, e, added *Entry) {
 	case s.key == keyExclude:
 		have.Set(reflect.AppendSlice(have, got))
 	case s.key == keyInclude:
-		if both := intersect(e.ToolFilter.Include, added.ToolFilter.Include); len(both) > 0 {
+		if both := glob.Intersect(e.ToolFilter.Include, added.ToolFilter.Include); len(both) > 0 {
 			e.ToolFilter.Include = both
 			return
 		}
@@ -140,16 +140,4 @@ func (r *reader) merge(s setting, e, added *Entry) {
 
 func isUnset(v reflect.Value) bool {
 	return v.IsZero() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
-}
-
-// intersect keeps the patterns of each list that the other admits in full.
-func intersect(a, b []string) []string {
-	var both []string
-	for _, pattern := range slices.Concat(a, b) {
-		covers := func(wider string) bool { return glob.Match(wider, pattern) }
-		if slices.ContainsFunc(a, covers) && slices.ContainsFunc(b, covers) && !slices.Contains(both, pattern) {
-			both = append(both, pattern)
-		}
-	}
-	return both
 }

@@ -25,7 +25,7 @@ var replacing sync.Mutex
 type File struct{ Path string }
 
 // Read returns the file's text. If it is absent, the error matches fs.ErrNotExist.
-func (f File) Read() ([]byte, error) { return readRegular(f.Path, maxFileBytes) }
+func (f File) Read() ([]byte, error) { return ReadRegular(f.Path, maxFileBytes) }
 
 // Replace writes text atomically, provided that the file still holds old. A nil
 // old means that it must not exist. A symbolic link stays one, and the file
@@ -55,8 +55,8 @@ func (f File) Replace(old, text []byte) error {
 	return nil
 }
 
-// readRegular looks before it opens, as opening a pipe would block.
-func readRegular(path string, limit int64) ([]byte, error) {
+// ReadRegular looks before it opens, as opening a pipe would block.
+func ReadRegular(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:

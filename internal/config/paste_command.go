@@ -11,24 +11,19 @@ import (
 
 var envAssignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 
-func pasteCommand(line string) ([]Draft, error) {
+func pasteCommand(line string) (Draft, error) {
 	words, err := SplitCommand(line)
 	if err != nil {
-		return nil, err
+		return Draft{}, err
 	}
-	if len(words) > 2 && words[1] == "mcp" && slices.Contains([]string{"claude", "codex", "gemini"}, words[0]) {
-		if words[2] == "add" {
-			return pasteAdd(words[3:])
-		}
-		if i := slices.IndexFunc(words, func(w string) bool { return strings.HasPrefix(w, "{") }); words[2] == "add-json" && i > 3 {
-			return pasteJSON(words[i], words[i-1])
-		}
+	if len(words) > 2 && words[1] == "mcp" && words[2] == "add" && slices.Contains([]string{"claude", "codex", "gemini"}, words[0]) {
+		return pasteAdd(words[3:])
 	}
 	return draftFromWords("", Entry{}, words)
 }
 
 // draftFromWords completes e with a URL, or with variables and a command.
-func draftFromWords(name string, e Entry, words []string) ([]Draft, error) {
+func draftFromWords(name string, e Entry, words []string) (Draft, error) {
 	if len(words) > 1 && words[0] == "env" && envAssignment.MatchString(words[1]) {
 		words = words[1:]
 	}
@@ -37,12 +32,12 @@ func draftFromWords(name string, e Entry, words []string) ([]Draft, error) {
 	}
 	switch {
 	case len(words) == 0 && e.URL == "":
-		return nil, fault.Field("command", "give a URL, a command line or a JSON snippet")
+		return Draft{}, fault.Field("command", "give a URL, a command line or a JSON snippet")
 	case len(words) == 0:
 	case !loneURL.MatchString(words[0]):
 		e.Command, e.Args = words[0], append([]string(nil), words[1:]...)
 	case len(words) > 1:
-		return nil, fault.Field("url", "give the URL alone, with nothing after it")
+		return Draft{}, fault.Field("url", "give the URL alone, with nothing after it")
 	default:
 		e.URL = words[0]
 	}
@@ -61,7 +56,7 @@ func putPair(into *map[string]string, pair, separator string) {
 }
 
 // pasteAdd reads what follows "claude mcp add": options, a name, then a URL or a command.
-func pasteAdd(words []string) ([]Draft, error) {
+func pasteAdd(words []string) (Draft, error) {
 	var e Entry
 	var given []string
 	for len(words) > 0 {
@@ -85,19 +80,19 @@ func pasteAdd(words []string) ([]Draft, error) {
 		option, value, joined := strings.Cut(word, "=")
 		if !joined {
 			if len(words) == 0 {
-				return nil, fault.Field("command", "the option %s needs a value", option)
+				return Draft{}, fault.Field("command", "the option %s needs a value", option)
 			}
 			value, words = words[0], words[1:]
 		}
 		if err := e.setOption(option, value); err != nil {
-			return nil, err
+			return Draft{}, err
 		}
 	}
 	if len(given) == 0 {
-		return nil, fault.Field("command", "the line needs a name, then a command or a URL")
+		return Draft{}, fault.Field("command", "the line needs a name, then a command or a URL")
 	}
 	if err := ValidName(given[0]); err != nil {
-		return nil, err
+		return Draft{}, err
 	}
 	return draftFromWords(given[0], e, given[1:])
 }

@@ -151,7 +151,7 @@ func readReferenced(path, home string) (string, error) {
 	if within(path, home) || within(path, "/proc") {
 		return "", errors.New("is in the console's home folder or in /proc, which servers are never given")
 	}
-	data, err := readRegular(path, maxValueBytes)
+	data, err := ReadRegular(path, maxValueBytes)
 	if err != nil {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}

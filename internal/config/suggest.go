@@ -21,9 +21,9 @@ var (
 	nameWord    = regexp.MustCompile(`[\pL\d]+`)
 )
 
-// suggestName picks the word that tells a server from others. It reads the
+// SuggestName picks the word that tells a server from others. It reads the
 // masked entry, so that no secret ends up in a name.
-func suggestName(e *Entry) string {
+func SuggestName(e *Entry) string {
 	shown := e.Masked()
 	name := nameFromURL(shown.URL)
 	if shown.Command != "" {

@@ -22,9 +22,9 @@ const (
 	maxYAMLBytes  = 1 << 20
 )
 
-// parseYAML reads YAML into the tree that the document's reader takes. Scalars
+// ParseYAML reads YAML into the tree that the document's reader takes. Scalars
 // keep their spelling, so that 1.10 and 007 reach a command as they were typed.
-func parseYAML(text []byte) (*json5.Node, error) {
+func ParseYAML(text []byte) (*json5.Node, error) {
 	if !utf8.Valid(text) || slices.Contains(text, 0) {
 		return nil, &Problem{Message: "the file is not UTF-8 text; save it as UTF-8"}
 	}

@@ -1,20 +1,18 @@
-package config
+package foreign
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 )
 
 func TestPasteShapes(t *testing.T) {
-	local := Entry{Command: "npx", Transport: Stdio, Args: []string{"-y", "wiki-mcp"}, Env: map[string]string{"K": "a b"}}
-	remote := Entry{URL: "https://mcp.wiki.test/mcp", Transport: StreamableHTTP, Headers: map[string]string{"X": "${KEY}"}}
+	local := config.Entry{Command: "npx", Transport: config.Stdio, Args: []string{"-y", "wiki-mcp"}, Env: map[string]string{"K": "a b"}}
+	remote := config.Entry{URL: "https://mcp.wiki.test/mcp", Transport: config.StreamableHTTP, Headers: map[string]string{"X": "${KEY}"}}
 	const entry = `{"command": "npx", "args": ["-y", "wiki-mcp"], "env": {"K": "a b"}}`
-	for text, want := range map[string]Entry{
+	for text, want := range map[string]config.Entry{
 		" https://mcp.wiki.test/mcp?a=1&b=2\n":                                     {URL: "https://mcp.wiki.test/mcp?a=1&b=2"},
 		"$ K='a b' npx \\\r\n  -y wiki-mcp # latest":                               local,
 		"```sh\nenv K=a\\ b npx -y wiki-mcp\n```":                                  local,
@@ -27,11 +25,11 @@ func TestPasteShapes(t *testing.T) {
 		`"mcpServers": {"wiki": ` + entry + `}`: local,
 		`{"inputs": [], "servers": {wiki: ` + entry + `}}`:                                             local,
 		"Add this:\n```json\n// settings\n{mcp: {servers: {wiki: " + entry + "}}}\n```\nThen restart.": local,
-		`"C:\Program Files\wiki.exe" D:\data\ \\nas\share`:                                             {Command: `C:\Program Files\wiki.exe`, Transport: Stdio, Args: []string{`D:\data\`, `\\nas\share`}},
+		`"C:\Program Files\wiki.exe" D:\data\ \\nas\share`:                                             {Command: `C:\Program Files\wiki.exe`, Transport: config.Stdio, Args: []string{`D:\data\`, `\\nas\share`}},
 	} {
 		got, err := ParsePaste(text)
 		equal(t, err, nil)
-		equal(t, got, []Draft{{Name: "wiki", Entry: want}})
+		equal(t, got.Drafts, []config.Draft{{Name: "wiki", Entry: want}})
 	}
 }
 
@@ -46,9 +44,9 @@ func TestSuggestedNames(t *testing.T) {
 		"https://mcp.notion.com/mcp":                                 "notion",
 		"http://127.0.0.1:3001/mcp":                                  "local-3001",
 	} {
-		drafts, err := ParsePaste(text)
+		pasted, err := ParsePaste(text)
 		equal(t, err, nil)
-		equal(t, drafts[0].Name, want)
+		equal(t, pasted.Drafts[0].Name, want)
 	}
 }
 
@@ -73,20 +71,10 @@ func TestPasteRefusals(t *testing.T) {
 }
 
 func TestPasteWarnsOfForeignReferences(t *testing.T) {
-	drafts, err := ParsePaste(`{servers: {a: {command: "x", env: {K: "${input:key}"}}, b: {url: "https://b.test"}}}`)
+	pasted, err := ParsePaste(`{servers: {a: {command: "x", env: {K: "${input:key}"}}, b: {url: "https://b.test"}}}`)
 	equal(t, err, nil)
-	equal(t, len(drafts), 2)
-	mentions(t, drafts[0].Warnings, "${input:key}")
-}
-
-func TestCommandRoundTrip(t *testing.T) {
-	word := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("C:\\'\" $a#\n|"))))
-	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOf(word).Draw(t, "words")
-		if got, err := SplitCommand(JoinCommand(words)); err != nil || !slices.Equal(got, words) {
-			t.Fatalf("%s gave %q (%v)", JoinCommand(words), got, err)
-		}
-	})
+	equal(t, len(pasted.Drafts), 2)
+	mentions(t, pasted.Drafts[0].Warnings, "${input:key}")
 }
 
 func FuzzPaste(f *testing.F) {
@@ -94,9 +82,9 @@ func FuzzPaste(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		drafts, _ := ParsePaste(text)
-		for _, d := range drafts {
-			if ValidName(d.Name) != nil || d.Entry.Validate() != nil {
+		pasted, _ := ParsePaste(text)
+		for _, d := range pasted.Drafts {
+			if config.ValidName(d.Name) != nil || d.Entry.Validate() != nil {
 				t.Fatalf("an invalid draft: %+v", d)
 			}
 		}
