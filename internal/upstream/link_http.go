@@ -117,10 +117,16 @@ func (l *httpLink) sessionLost(ctx context.Context, response *http.Response, m *
 	return ping.StatusCode == http.StatusBadRequest && m.method != wire.Ping || ping.StatusCode == http.StatusNotFound
 }
 
+// ready gives the GET stream a moment to open. Some servers put a call's
+// questions there, and drop those that they ask before it is open.
 func (l *httpLink) ready() {
-	if !l.conn.modern() {
-		l.conn.spawn(l.listen)
+	if l.conn.modern() {
+		return
 	}
+	opening, tried := context.WithTimeout(l.conn.ctx, time.Second)
+	defer tried()
+	l.conn.spawn(func() { l.listen(tried) })
+	<-opening.Done()
 }
 
 func (l *httpLink) close() {

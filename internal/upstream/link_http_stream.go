@@ -94,12 +94,13 @@ func (l *httpLink) openStream(ctx context.Context, lastID string) (*http.Respons
 }
 
 // listen holds the optional GET stream. Trouble here never touches calls: at
-// most it prompts a health check.
-func (l *httpLink) listen() {
+// most it prompts a health check. tried is called after each attempt to open it.
+func (l *httpLink) listen(tried func()) {
 	var at position
 	for failures := 0; ; failures++ {
 		opened := time.Now()
 		response, err := l.openStream(l.conn.ctx, at.lastID)
+		tried()
 		switch {
 		case errors.Is(err, errNoStream):
 			return
