@@ -69,6 +69,7 @@ func (f *entryForm) readAdvanced(e *config.Entry) {
 	e.ConnectionTimeoutMs, e.RequestTimeoutMs = f.milliseconds("connectionTimeoutMs"), f.milliseconds("requestTimeoutMs")
 	e.Sharing, e.Start, e.Approval = config.Sharing(f.text("sharing")), f.text("start"), config.Mode(f.text("approval"))
 	e.Parallel, e.LogPayloads = f.choice("supportsParallelToolCalls"), f.text("logPayloads") != ""
+	e.Pin, e.RepairSchemas = f.text("pin") != "", f.text("repairSchemas") != ""
 	switch prefix, bare := f.text("prefix"), f.text("bare") != ""; {
 	case prefix != "" && bare:
 		f.refuse("prefix", "Give a prefix or choose to use none, but not both.")

@@ -12,9 +12,11 @@ type navItem struct {
 
 // navigation is the sidebar, in order. Items of one group stay together.
 var navigation = []navItem{
+	{label: "Activity", icon: "activity", path: ActivityPath},
 	{label: "Connect a client", icon: "plug", path: "/connect"},
 	{label: "Server logins", icon: "key-round", path: LoginsPath},
 	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
+	{group: "Settings", label: "Access", icon: "shield-check", path: AccessPath, adminOnly: true},
 }
 
 func (f Frame) items() []navItem {

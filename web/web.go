@@ -53,6 +53,8 @@ func New(o Options) http.Handler {
 	serverRoutes(admins, h)
 	importRoutes(admins, h)
 	loginRoutes(users, admins, h)
+	accessRoutes(admins, h)
+	activityRoutes(users, admins, h)
 	return r
 }
 

@@ -41,6 +41,9 @@ func (a *app) mcpListCommand() *cobra.Command {
 			for _, warning := range overview.Warnings {
 				a.note("Warning: %s: %s", overview.Path, warning.Error())
 			}
+			for _, file := range overview.WaitingFiles {
+				a.note("Warning: %s waits for an admin. `console agents files` shows it.", file)
+			}
 			return a.report(overview, err, func() {
 				table(a, overview.Servers, "No MCP servers yet. Add one with `console mcp add`.", "NAME\tTRANSPORT\tSTATUS\tTOOLS\tREASON",
 					func(s gateway.ServerInfo) []any {

@@ -49,20 +49,22 @@ func TestAgentFileInItsUsualForms(t *testing.T) {
 
 func TestAgentFileMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                        "empty",
-		"- a":                                     "must be an object",
-		"\xff\xfem\x00":                           "UTF-8",
-		"other: 1":                                "no mcpServers",
-		"mcpserver: {}":                           `did you mean "mcpServers"`,
-		"mcpServers: {}\nmcp_servers: {}":         "line 2, column 1: mcp_servers repeats",
-		"mcpServers: {}\nblocked_tools: [a]":      "not read here",
-		"mcpServers: {}\n---\nmcpServers: {}":     "second YAML document",
-		"mcpServers:\n  a: {}\n  a: {}":           "line 3",
-		"mcpServers:\n  a: {exclude: [*_x]}":      "put quotes",
-		"mcpServers:\n  a: !secret hunter2":       "tags are not read",
-		"mcpServers:\n  a:\n\ttoken: hunter2":     "line 3",
-		"mcpServers: &a\n  a: *a":                 "too deeply",
-		"mcpServers: " + strings.Repeat("[", 300): "too deeply",
+		"":                                    "empty",
+		"- a":                                 "must be an object",
+		"\xff\xfem\x00":                       "UTF-8",
+		"other: 1":                            "no mcpServers",
+		"mcpserver: {}":                       `did you mean "mcpServers"`,
+		"mcpServers: {}\nmcp_servers: {}":     "line 2, column 1: mcp_servers repeats",
+		"mcpServers: {}\nblocked_tools: [a]":  "not read here",
+		"mcpServers: {}\n---\nmcpServers: {}": "second YAML document",
+		"mcpServers:\n  a: {}\n  a: {}":       "line 3",
+		"mcpServers:\n  a: {exclude: [*_x]}":  "put quotes",
+		"mcpServers:\n  a: !secret hunter2":   "tags are not read",
+		"mcpServers:\n  a:\n\ttoken: hunter2": "line 3 is indented with a tab",
+		"```yaml\nmcpServers: {}\n```":        "Markdown fence",
+		"mcpServers:\n  a:\n    command:\u00a0x\n    args: []": "line 3 has a no-break space",
+		"mcpServers: &a\n  a: *a":                              "too deeply",
+		"mcpServers: " + strings.Repeat("[", 300):              "too deeply",
 	} {
 		if _, err := ParseAgentFile("/a", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -28,13 +29,14 @@ func ParseYAML(text []byte) (*json5.Node, error) {
 	if !utf8.Valid(text) || slices.Contains(text, 0) {
 		return nil, &Problem{Message: "the file is not UTF-8 text; save it as UTF-8"}
 	}
-	tokens := lexer.Tokenize(strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n"))
+	source := strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n")
+	tokens := lexer.Tokenize(source)
 	if err := checkDepth(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, problemAt(syntax.GetToken(), syntax.GetMessage()) // the full error quotes lines, which may hold secrets
+		return nil, problemAt(syntax.GetToken(), syntax.GetMessage()+pasteHint(source)) // the full error quotes lines, which may hold secrets
 	} else if err != nil {
 		return nil, &Problem{Message: "the file is not YAML"}
 	}
@@ -46,6 +48,21 @@ func ParseYAML(text []byte) (*json5.Node, error) {
 	}
 	t := &yamlTree{anchors: map[string]ast.Node{}}
 	return t.node(documents[0].Body, 0), t.err
+}
+
+// pasteHint names what a file copied from a page or a chat tends to have, and an editor does not show.
+func pasteHint(source string) string {
+	for i, line := range strings.Split(source, "\n") {
+		switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; remove the Markdown fence on line %d", i+1)
+		case strings.Contains(indent, "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML takes only spaces", i+1)
+		case strings.Contains(line, "\u00A0"):
+			return fmt.Sprintf("; line %d has a no-break space, where YAML needs a plain one", i+1)
+		}
+	}
+	return ""
 }
 
 func problemAt(at *token.Token, message string) error {
@@ -112,9 +129,10 @@ func (t *yamlTree) node(from ast.Node, depth int) *json5.Node {
 			n.Children = append(n.Children, t.node(value, depth+1))
 		}
 	case *ast.NullNode:
-	case *ast.BoolNode:
-		if n.Kind, n.Text = json5.Bool, from.Token.Value; n.Text != strings.ToLower(n.Text) {
-			n.Kind = json5.String
+	case *ast.BoolNode, *ast.IntegerNode:
+		n.Kind, n.Text = json5.String, from.GetToken().Value
+		if same, err := json5.Parse([]byte(n.Text)); err == nil && same.Text == n.Text {
+			n.Kind = same.Kind
 		}
 	case *ast.LiteralNode:
 		n.Kind, n.Text = json5.String, from.Value.Value

@@ -47,7 +47,7 @@ func spell(raw []byte) string {
 		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			out.WriteRune(r)
 		} else {
-			fmt.Fprintf(&out, `\u{%X}`, r)
+			fmt.Fprintf(&out, `\u%04x`, r)
 		}
 	}
 	return out.String()

@@ -91,6 +91,9 @@ func compareServers(doc *config.Document, before, after []*config.Server) (serve
 		for _, reference := range doc.References(&s.Entry) {
 			shown.Reads = append(shown.Reads, describeReference(reference))
 		}
+		if shown.Changed && strings.Contains(string(s.Raw), config.Mask) {
+			shown.Warnings = append(shown.Warnings, "Values that may be secrets are masked here. Read them in the file.")
+		}
 		for _, problem := range s.Problems {
 			shown.Warnings = append(shown.Warnings, "It would be held: "+problem.Error())
 		}

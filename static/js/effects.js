@@ -31,6 +31,10 @@ const effects = {
     byId(id).onclose = () => control.abort();
     byId(id).showModal();
   },
+  close(id, message) {
+    byId(id).close();
+    if (message) toast('ok', message);
+  },
   reveal: (id) => byId(id).scrollIntoView({ block: 'nearest' }),
   invalid: showFieldError,
 };
