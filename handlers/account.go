@@ -4,7 +4,10 @@ import "mcpconsole/views"
 
 // AccountShow draws the user's own page.
 func (h *Handlers) AccountShow(x *Exchange) error {
-	return h.show(x, func() (views.Page, error) { return views.Account(x.user), nil })
+	return h.show(x, func() (views.Page, error) {
+		tokens, err := h.apiTokensOf(x, x.user.ID)
+		return views.Account(x.user, tokens), err
+	})
 }
 
 // AccountPassword changes the user's password.

@@ -14,7 +14,7 @@ func (h *Handlers) ConnectShow(x *Exchange) error {
 		tokens := slices.DeleteFunc(h.Gateway.Sessions(x.user), func(s gateway.SessionInfo) bool { return s.Kind != gateway.KindToken })
 		rows, paging := views.Paginate(tokens, x.r.URL.Query(), func(s gateway.SessionInfo) string { return s.Name })
 		return views.Connect(h.connection(""), rows, paging), nil
-	}, h.Gateway.Watch)
+	})
 }
 
 // TokenCreate makes a token, and shows it this once.

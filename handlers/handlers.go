@@ -90,5 +90,5 @@ func (h *Handlers) Home(x *Exchange) error {
 	if x.user.IsAdmin() {
 		return x.redirect(views.ServersPath, "")
 	}
-	return x.redirect("/connect", "")
+	return x.redirect(views.SessionsPath, "")
 }

@@ -23,7 +23,7 @@ const (
 type watch = func() (changed <-chan struct{}, stop func())
 
 // show answers with the page that load returns or, to Datastar, with its
-// stream, which loads it again whenever a watch fires.
+// stream, which loads it again whenever the gateway changes or a watch fires.
 func (h *Handlers) show(x *Exchange, load func() (views.Page, error), watches ...watch) error {
 	if x.byDatastar() {
 		return h.stream(x, load, watches)
@@ -36,14 +36,14 @@ func (h *Handlers) show(x *Exchange, load func() (views.Page, error), watches ..
 }
 
 func (h *Handlers) frame(x *Exchange) views.Frame {
-	return views.Frame{User: x.user, Path: x.r.URL.Path}
+	return views.Frame{User: x.user, Path: x.r.URL.Path, Counts: map[string]int{views.ApprovalsPath: len(h.Gateway.Approvals(x.user))}}
 }
 
 func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches []watch) error {
 	ticker := time.NewTicker(recheck)
 	defer ticker.Stop()
 	wakes := []reflect.SelectCase{receive(x.ctx.Done()), receive(ticker.C)}
-	for _, watch := range watches {
+	for _, watch := range append(watches, h.Gateway.Watch) {
 		changed, stop := watch()
 		defer stop()
 		wakes = append(wakes, receive(changed))

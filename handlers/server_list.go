@@ -17,7 +17,7 @@ func (h *Handlers) ServerList(x *Exchange) error {
 			found, err = h.Gateway.FoundConfigs(x.user)
 		}
 		return views.ServerList(all, rows, paging, found), err
-	}, h.Gateway.Watch)
+	})
 }
 
 // MasterSwitch turns every server on or off.

@@ -23,7 +23,7 @@ func (h *Handlers) showServer(x *Exchange, draw func(gateway.ServerDetail) (view
 			return views.Page{}, err
 		}
 		return draw(server)
-	}, append(watches, h.Gateway.Watch)...)
+	}, watches...)
 }
 
 // ServerOverview draws a server's first page.

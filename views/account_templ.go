@@ -9,10 +9,16 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "mcpconsole/internal/auth"
+import (
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/gateway"
+)
 
-// Account is where users change their password and sign out.
-func Account(user auth.User) Page { return Page{Title: "Account", Body: account(user)} }
+// Account is where users change their password, manage their API tokens and sign out.
+func Account(user auth.User, tokens []gateway.APIToken) Page {
+	table := apiTokenTable(tokens)
+	return Page{Title: "Account", Body: templ.Join(account(user), accountSecurity(table)), Live: []templ.Component{table}}
+}
 
 func account(user auth.User) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -82,7 +88,7 @@ func account(user auth.User) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(user.Name).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `account.templ`, Line: 18, Col: 58}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `account.templ`, Line: 24, Col: 58}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {

@@ -17,6 +17,12 @@ var navigation = []navItem{
 	{label: "Server logins", icon: "key-round", path: LoginsPath},
 	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
 	{group: "Settings", label: "Access", icon: "shield-check", path: AccessPath, adminOnly: true},
+	{label: "Sessions", icon: "cable", path: SessionsPath},
+	{label: "Approvals", icon: "inbox", path: ApprovalsPath},
+	{label: "Connect a client", icon: "plug", path: "/connect"},
+	{label: "Server logins", icon: "key-round", path: LoginsPath},
+	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
+	{group: "Settings", label: "Users", icon: "users", path: UsersPath, adminOnly: true},
 }
 
 func (f Frame) items() []navItem {

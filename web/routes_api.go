@@ -34,10 +34,7 @@ func apiRoutes(r chi.Router, o Options) {
 	r.Get("/secrets", api.Serve(a, (*api.API).SecretList))
 	r.Put("/secrets/{name}", api.Serve(a, (*api.API).SecretSet))
 
-	r.Get("/sessions", api.Serve(a, (*api.API).SessionList))
-	r.Post("/sessions", api.Serve(a, (*api.API).SessionCreate))
-	r.Delete("/sessions/{session}", api.Serve(a, (*api.API).SessionRevoke))
-	r.Post("/login-links", api.Serve(a, (*api.API).LinkCreate))
+	peopleAPI(r, a)
 	accessAPI(r, a)
 	activityAPI(r, a)
 }

@@ -48,6 +48,7 @@ func New(o Options) http.Handler {
 	r.NotFound(users.Middlewares().Handler(h.Refuse(fault.New(fault.NotFound, "There is no page at this address."))).ServeHTTP)
 	accountRoutes(users, h)
 	connectRoutes(users, h)
+	ownRoutes(users, h)
 
 	admins := users.With(requireAdmin(h))
 	serverRoutes(admins, h)
@@ -55,6 +56,7 @@ func New(o Options) http.Handler {
 	loginRoutes(users, admins, h)
 	accessRoutes(admins, h)
 	activityRoutes(users, admins, h)
+	userRoutes(admins, h)
 	return r
 }
 

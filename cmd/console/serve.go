@@ -114,10 +114,10 @@ func (c *console) welcome(ctx context.Context, h home.Home, options cli.ServeOpt
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s\nSign in and choose a password with this one-time link:\n\n%s\n\n", text, link)
+	fmt.Printf("%s\nSign in and choose a password with this one-time link:\n\n%s\n\n", text, link.URL)
 	if !options.NoBrowser && term.IsTerminal(int(os.Stdout.Fd())) {
 		browser.Stdout, browser.Stderr = nil, nil
-		go func() { _ = browser.OpenURL(link) }() // the link is printed, so no browser is no loss
+		go func() { _ = browser.OpenURL(link.URL) }() // the link is printed, so no browser is no loss
 	}
 	return nil
 }

@@ -26,22 +26,47 @@ func (a *API) SessionRevoke(r *Request) (Done, error) {
 	return done, a.Gateway.RevokeSession(r.Context(), r.User, r.param("session"))
 }
 
-// LinkRequest names whom a sign-in link is for. Nobody means the caller.
-type LinkRequest struct {
-	User string `json:"user,omitempty"`
+// SessionShow describes one session.
+func (a *API) SessionShow(r *Request) (gateway.SessionInfo, error) {
+	return a.Gateway.Session(r.User, r.param("session"))
 }
 
-// Link is a one-time sign-in link.
-type Link struct {
-	URL string `json:"url"`
-}
-
-// LinkCreate makes a one-time sign-in link.
-func (a *API) LinkCreate(r *Request) (Link, error) {
-	body, err := decode[LinkRequest](r)
+// SessionUpdate changes the settings that the body gives.
+func (a *API) SessionUpdate(r *Request) (Done, error) {
+	options, err := decode[gateway.SessionOptions](r)
 	if err != nil {
-		return Link{}, err
+		return Done{}, err
 	}
-	link, err := a.Gateway.LoginLink(r.Context(), r.User, body.User)
-	return Link{link}, err
+	return done, a.Gateway.UpdateSession(r.Context(), r.User, r.param("session"), options)
+}
+
+// SessionServers is a session's Tool access.
+type SessionServers struct {
+	Servers []gateway.SessionServer `json:"servers"`
+}
+
+// SessionTools lists every server and tool as a session has it.
+func (a *API) SessionTools(r *Request) (SessionServers, error) {
+	servers, err := a.Gateway.SessionTools(r.User, r.param("session"))
+	return SessionServers{servers}, err
+}
+
+// SwitchRequest sets a switch. Tool is an exposed name, server/tool, or a server's name.
+type SwitchRequest struct {
+	Tool string `json:"tool"`
+	On   bool   `json:"on"`
+}
+
+// SessionSwitch turns a tool or a server on or off for a session.
+func (a *API) SessionSwitch(r *Request) (gateway.Switched, error) {
+	body, err := decode[SwitchRequest](r)
+	if err != nil {
+		return gateway.Switched{}, err
+	}
+	return a.Gateway.SetSwitchByName(r.Context(), r.User, r.param("session"), body.Tool, body.On)
+}
+
+// SessionExplain says what a call of a tool would meet, and why.
+func (a *API) SessionExplain(r *Request) (gateway.Explanation, error) {
+	return a.Gateway.Explain(r.Context(), r.User, r.param("session"), r.URL.Query().Get("tool"))
 }

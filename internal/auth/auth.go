@@ -31,6 +31,17 @@ type User struct {
 // IsAdmin reports whether the user manages the console.
 func (u User) IsAdmin() bool { return u.Role == config.RoleAdmin && !u.Disabled }
 
+// Standing is "disabled", "active", or "invited" for someone who has yet to choose a password.
+func (u User) Standing() string {
+	switch {
+	case u.Disabled:
+		return "disabled"
+	case u.HasPassword:
+		return "active"
+	}
+	return "invited"
+}
+
 // Service is safe for concurrent use.
 type Service struct {
 	store    *store.Store

@@ -75,11 +75,6 @@ func (s *Service) SignOut(ctx context.Context, token string) error {
 	return s.store.DeleteCredential(ctx, c.ID)
 }
 
-// NewAPIToken returns a token for /api/v1 that acts as the user.
-func (s *Service) NewAPIToken(ctx context.Context, userID, name string) (string, error) {
-	return s.issue(ctx, store.API, userID, name, 0)
-}
-
 // EnsureLocalToken makes sure that the home folder holds a working credential.
 func (s *Service) EnsureLocalToken(ctx context.Context, home string) error {
 	path := filepath.Join(home, LocalTokenFile)

@@ -10,15 +10,19 @@ import (
 )
 
 func (a *app) sessionCommand() *cobra.Command {
-	return group("session", "Manage the tokens of MCP clients",
+	return group("session", "Manage the tokens of MCP clients, and which tools each has",
 		a.sessionCreateCommand(),
 		a.sessionListCommand(),
+		a.sessionSetCommand(),
+		a.sessionToolsCommand(),
+		a.sessionSwitchCommand("deny", "off", false),
+		a.sessionSwitchCommand("allow", "on", true),
 		a.sessionRevokeCommand(),
 	)
 }
 
 func (a *app) sessionCreateCommand() *cobra.Command {
-	options := gateway.SessionOptions{Sandboxed: new(false)}
+	var options gateway.SessionOptions
 	command := &cobra.Command{
 		Use: "create NAME", Short: "Make a token for one MCP client", Args: cobra.ExactArgs(1),
 		Example: "  console session create laptop\n  console session create ci --audience team --posture read-only --json",
@@ -31,11 +35,34 @@ func (a *app) sessionCreateCommand() *cobra.Command {
 			})
 		},
 	}
+	sessionFlags(command, &options)
+	return command
+}
+
+func sessionFlags(command *cobra.Command, options *gateway.SessionOptions) {
 	flags := command.Flags()
-	flags.StringVar(&options.Agent, "agent", "", "agent whose servers and rules apply (default: default)")
-	flags.StringVar((*string)(&options.Audience), "audience", "", "personal, team or public (default: the owner's)")
-	flags.StringVar((*string)(&options.Posture), "posture", "", "full, workspace, guarded or read-only (default: full)")
-	flags.BoolVar(options.Sandboxed, "sandbox", false, "put the session behind tools.sandbox.tools")
+	flags.StringVar(&options.Agent, "agent", "", "agent whose servers and rules apply (at first: default)")
+	flags.StringVar((*string)(&options.Audience), "audience", "", "personal, team or public (at first: the owner's)")
+	flags.StringVar((*string)(&options.Posture), "posture", "", "full, workspace, guarded or read-only (at first: full)")
+	options.Sandboxed = flags.Bool("sandbox", false, "put the session behind tools.sandbox.tools")
+}
+
+func (a *app) sessionSetCommand() *cobra.Command {
+	var options gateway.SessionOptions
+	command := &cobra.Command{
+		Use: "set NAME", Short: "Change a session's settings, from its next call on", Args: cobra.ExactArgs(1),
+		Example: "  console session set laptop --posture guarded\n  console session set ci --name nightly --sandbox=false",
+		RunE: func(c *cobra.Command, args []string) error {
+			if !c.Flags().Changed("sandbox") {
+				options.Sandboxed = nil
+			}
+			done, err := call[api.Done](c.Context(), a, http.MethodPatch, path("/sessions/%s", args[0]), options)
+			return a.confirm(done, err, "Saved %s.", args[0])
+		},
+	}
+	sessionFlags(command, &options)
+	command.Flags().StringVar(&options.Name, "name", "", "new name")
+	command.MarkFlagsOneRequired("name", "agent", "audience", "posture", "sandbox")
 	return command
 }
 

@@ -2,11 +2,11 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/fault"
@@ -19,9 +19,11 @@ type Approval struct {
 	ID        string `json:"id"`
 	SessionID string `json:"sessionId"`
 	Session   string `json:"session"`
-	OwnerID   string `json:"-"`
-	Owner     string `json:"owner"`
-	Server    string `json:"server"`
+	// Stored is false for a call that an admin tries in the console, outside any session.
+	Stored  bool   `json:"-"`
+	OwnerID string `json:"-"`
+	Owner   string `json:"owner"`
+	Server  string `json:"server"`
 	// Tool is the exposed name. Arguments are exactly what would be sent.
 	Tool        string   `json:"tool"`
 	Arguments   wire.Raw `json:"arguments"`
@@ -33,6 +35,15 @@ type Approval struct {
 	CanSave bool      `json:"canSave"`
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
+}
+
+// Readable lays the arguments out for a person. Needless escapes are undone,
+// since they would disguise a word; numbers and order stay as they were sent.
+func (a Approval) Readable() string {
+	text := slices.Clone(a.Arguments)
+	// If this fails, the text stays as it was sent.
+	_ = text.Indent(wire.Lenient, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(false))
+	return string(text)
 }
 
 // Answer is what a person says to an approval.
@@ -53,11 +64,19 @@ type held struct {
 	grant store.Grant
 	// refusal gets one value: empty if the call may run.
 	refusal chan string
+	// lapsed says why the call can no longer be allowed, once that is so.
+	lapsed func() string
 }
 
 type inbox struct {
 	mu      sync.Mutex
 	waiting []*held
+}
+
+func (b *inbox) put(h *held) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.waiting = append(b.waiting, h)
 }
 
 func (b *inbox) take(match func(*held) bool) *held {
@@ -72,70 +91,12 @@ func (b *inbox) take(match func(*held) bool) *held {
 	return h
 }
 
-// progressEvery keeps clients that reset their timeout on progress waiting.
-const progressEvery = 5 * time.Second
-
-// hold waits for a person's answer, and says why the call must not run, if it must not.
-func (g *Gateway) hold(ctx context.Context, s *Session, req Request, v *view, r route) (refusal string) {
-	if g.options.Passive {
-		return "The call needs approval, and no console is running to ask in."
+// withdraw refuses every call that a user's sessions have waiting.
+func (b *inbox) withdraw(ownerID, refusal string) {
+	theirs := func(h *held) bool { return h.OwnerID == ownerID }
+	for h := b.take(theirs); h != nil; h = b.take(theirs) {
+		h.refusal <- refusal
 	}
-	h := g.newHeld(s, req, v, r)
-	g.approvals.mu.Lock()
-	g.approvals.waiting = append(g.approvals.waiting, h)
-	g.approvals.mu.Unlock()
-	g.changed()
-	defer g.changed()
-
-	deadline, ticks := time.NewTimer(time.Until(h.Expires)), time.NewTicker(progressEvery)
-	defer deadline.Stop()
-	defer ticks.Stop()
-	for beat := 0; refusal == ""; beat++ {
-		g.reportWaiting(req, beat)
-		select {
-		case refusal = <-h.refusal:
-			return refusal
-		case <-ticks.C:
-		case <-ctx.Done():
-			refusal = "The caller has gone."
-		case <-s.Done():
-			refusal = "This session has been revoked."
-		case <-deadline.C:
-			refusal = fmt.Sprintf("The call needs approval, and nobody answered within %s. It was not run.", v.doc.ApprovalTimeout)
-		}
-	}
-	if g.approvals.take(func(other *held) bool { return other == h }) == nil {
-		return <-h.refusal // it was answered in time, and the answer is being saved
-	}
-	return refusal
-}
-
-func (g *Gateway) newHeld(s *Session, req Request, v *view, r route) *held {
-	settings, decision, now := s.settings.Load(), v.decide(r.gate), time.Now()
-	arguments := req.Params.Get("arguments")
-	if req.Method != wire.CallTool {
-		arguments = req.Params.Without("_meta").Raw()
-	} else if arguments == nil {
-		arguments = wire.Raw("{}")
-	}
-	return &held{refusal: make(chan string, 1), grant: grantFor(s, v, r), Approval: Approval{
-		ID: auth.NewID("a"), SessionID: s.ID, Session: settings.row.Name, OwnerID: settings.owner.ID, Owner: settings.owner.Name,
-		Server: r.offer.Name, Tool: r.gate.Exposed, Arguments: slices.Clone(arguments), Description: r.tool.Definition.Text("description"),
-		Hints: r.tool.Hints, Reason: decision.Reason, CanSave: !decision.EveryTime, Created: now, Expires: now.Add(v.doc.ApprovalTimeout),
-	}}
-}
-
-func (g *Gateway) reportWaiting(req Request, beat int) {
-	token := req.Params.Open("_meta").Get("progressToken")
-	if token == nil || req.Caller == nil || req.Caller.Peer == nil {
-		return
-	}
-	req.Caller.Peer.Notify(wire.Progress, wire.Object{
-		{Name: "progressToken", Value: token},
-		// Progress must rise, and the server's own is still to come.
-		{Name: "progress", Value: strconv.AppendFloat(nil, float64(beat)/1e6, 'f', -1, 64)},
-		{Name: "message", Value: wire.Quote("Waiting for approval at " + g.BaseURL() + "/approvals")},
-	})
 }
 
 // Approvals lists the calls that the actor may answer, oldest first.
@@ -151,6 +112,18 @@ func (g *Gateway) Approvals(actor auth.User) []Approval {
 	return approvals
 }
 
+var errNotWaiting = fault.New(fault.NotFound, "That call is not waiting: it was answered, it timed out, or it was withdrawn.")
+
+// Approval returns one of the calls that Approvals lists.
+func (g *Gateway) Approval(actor auth.User, id string) (Approval, error) {
+	for _, approval := range g.Approvals(actor) {
+		if approval.ID == id {
+			return approval, nil
+		}
+	}
+	return Approval{}, errNotWaiting
+}
+
 // Answer settles a held call, as its owner or an admin. saved reports whether a
 // grant was stored, which it is not for a call that is asked about every time.
 func (g *Gateway) Answer(ctx context.Context, actor auth.User, id string, answer Answer) (saved bool, err error) {
@@ -158,14 +131,17 @@ func (g *Gateway) Answer(ctx context.Context, actor auth.User, id string, answer
 		return false, fault.Field("scope", "The answer is once, session, always or deny.")
 	}
 	err = g.change(ctx, actor, func(ctx context.Context) (string, error) {
-		h := g.approvals.take(func(h *held) bool { return h.ID == id && oversees(actor, h.OwnerID) && time.Now().Before(h.Expires) })
+		h := g.approvals.take(func(h *held) bool { return h.ID == id && oversees(actor, h.OwnerID) })
 		if h == nil {
-			return "", fault.New(fault.NotFound, "That call is not waiting: it was answered, it timed out, or its caller has gone.")
+			return "", errNotWaiting
+		} else if lapsed := h.lapsed(); lapsed != "" {
+			h.refusal <- lapsed
+			return "", errNotWaiting
 		} else if answer == Refuse {
 			h.refusal <- "The call was denied by " + actor.Name + ", and was not run."
 			return sentence("Denied a call of %s by %s", h.Tool, h.Session)
 		}
-		if saved = h.CanSave && (answer == AllowAlways || answer == AllowSession && g.sessions.get(h.SessionID) != nil); !saved {
+		if saved = h.CanSave && (answer == AllowAlways || answer == AllowSession && h.Stored); !saved {
 			answer = AllowOnce
 		} else if err := g.saveGrant(ctx, actor, h.grant, answer); err != nil {
 			h.refusal <- "The approval could not be saved, so the call was not run."

@@ -154,6 +154,12 @@ func (g *Gateway) change(ctx context.Context, actor auth.User, work func(ctx con
 	ctx = context.WithoutCancel(ctx)
 	g.writing.Lock()
 	defer g.writing.Unlock()
+	// A request can outlast the role that it began with.
+	if now, err := g.options.Auth.User(ctx, actor.ID); err != nil {
+		return err
+	} else if now.Disabled || now.Role != actor.Role {
+		return fault.New(fault.Forbidden, "Your account changed while this request was on its way. Nothing was done.")
+	}
 	action, err := work(ctx)
 	if err == nil && action != "" {
 		g.audit(ctx, actor.Name, action)

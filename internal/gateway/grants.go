@@ -7,6 +7,7 @@ import (
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/policy"
 	"mcpconsole/internal/upstream"
 	"mcpconsole/store"
 )
@@ -23,6 +24,8 @@ type Grant struct {
 type grantTable struct {
 	rows    []store.Grant
 	covered map[store.Grant]bool
+	// tools spares hashing the definition of a tool that has no grant at all.
+	tools map[policy.Switch]bool
 }
 
 func coverage(grant store.Grant) store.Grant {
@@ -37,9 +40,9 @@ func (g *Gateway) loadGrants(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	table := &grantTable{rows: rows, covered: map[store.Grant]bool{}}
+	table := &grantTable{rows: rows, covered: map[store.Grant]bool{}, tools: map[policy.Switch]bool{}}
 	for _, row := range rows {
-		table.covered[coverage(row)] = true
+		table.covered[coverage(row)], table.tools[policy.Switch{Server: row.Server, Tool: row.Tool}] = true, true
 	}
 	g.grants.Store(table)
 	g.changed()
@@ -56,12 +59,16 @@ func grantFor(s *Session, v *view, r route) store.Grant {
 }
 
 func (g *Gateway) granted(s *Session, v *view, r route) bool {
-	covered, grant := g.grants.Load().covered, grantFor(s, v, r)
-	if covered[grant] {
+	table := g.grants.Load()
+	if !table.tools[policy.Switch{Server: r.offer.Key(), Tool: r.tool.Name}] {
+		return false
+	}
+	grant := grantFor(s, v, r)
+	if table.covered[grant] {
 		return true
 	}
 	grant.SessionID = ""
-	return covered[grant]
+	return table.covered[grant]
 }
 
 func (g *Gateway) saveGrant(ctx context.Context, actor auth.User, grant store.Grant, answer Answer) error {
@@ -98,11 +105,7 @@ func (g *Gateway) voidGrants(ctx context.Context, server string, tools []*upstre
 
 // Grants lists the saved approvals of the actor's sessions, or for an admin everyone's.
 func (g *Gateway) Grants(ctx context.Context, actor auth.User) ([]Grant, error) {
-	users, err := g.options.Auth.Users(ctx)
-	owners := map[string]string{}
-	for _, user := range users {
-		owners[user.ID] = user.Name
-	}
+	owners, err := g.userNames(ctx)
 	grants := []Grant{}
 	for _, row := range g.grants.Load().rows {
 		if oversees(actor, row.UserID) {

@@ -89,7 +89,8 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 		case s.Revoked():
 			return c.refuse(wire.Fail(jsonrpc.CodeInvalidRequest, "This session has been revoked."))
 		case decision.Verdict == policy.Deny:
-			return c.refuse(wire.Fail(jsonrpc.CodeInvalidParams, "%s is not available to this session. %s", plain.Line(c.row.Name, maxQuotedName), decision.Reason))
+			return c.refuse(wire.Fail(jsonrpc.CodeInvalidParams, "%s is not available to this session. %s", plain.Line(c.row.Name, maxQuotedName),
+				decisionFor(s.settings.Load().owner, *decision).Reason))
 		case approved != nil && approved.Hash() != r.tool.Hash():
 			return c.stop(store.Denied, "The tool changed while the call waited for approval, so it was not run.")
 		// A completion or a subscription only prepares for a request that will be asked about itself.
@@ -164,7 +165,7 @@ func (c *relayed) fail(ctx context.Context, o *offer, err error) wire.Reply {
 	if !failed || ctx.Err() != nil {
 		return c.stop(store.Cancelled, "The call was cancelled before it was answered. If it had reached the server, its outcome is unknown.")
 	}
-	reason := strings.TrimSuffix(f.Reason, ".")
+	reason := strings.TrimSuffix(reasonFor(c.session.settings.Load().owner, f.Status), ".")
 	if f.Action == ActionSignIn {
 		return c.stop(store.Failed, c.gateway.signInAdvice(o.server, reason))
 	}

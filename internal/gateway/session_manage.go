@@ -10,7 +10,6 @@ import (
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
-	"mcpconsole/internal/plain"
 	"mcpconsole/internal/policy"
 	"mcpconsole/store"
 )
@@ -19,6 +18,9 @@ import (
 type SessionInfo struct {
 	store.Session
 	Owner string `json:"owner"`
+	// Role is the owner's. Suspended is set while the owner is disabled.
+	Role      string `json:"role"`
+	Suspended bool   `json:"suspended,omitzero"`
 	// SwitchedOff counts the servers and tools that the session has turned off.
 	SwitchedOff int `json:"switchedOff"`
 }
@@ -26,7 +28,7 @@ type SessionInfo struct {
 // SessionOptions are a session's settings. An empty one is left as it is, or
 // for a new session takes its default.
 type SessionOptions struct {
-	Name      string          `json:"name"`
+	Name      string          `json:"name,omitempty"`
 	Agent     string          `json:"agent,omitempty"`
 	Audience  config.Audience `json:"audience,omitempty"`
 	Posture   policy.Posture  `json:"posture,omitempty"`
@@ -75,9 +77,10 @@ func (g *Gateway) settle(row *store.Session, owner auth.User, options SessionOpt
 		theirs := &other.settings.Load().row
 		return theirs.ID != row.ID && theirs.OwnerID == owner.ID && strings.EqualFold(theirs.Name, row.Name)
 	}
+	if err := checkLabel("session", row.Name); err != nil {
+		return err
+	}
 	switch {
-	case row.Name == "" || row.Name != plain.Line(row.Name, 100):
-		return fault.Field("name", "Give the session a name of up to 100 characters, on one line.")
 	case slices.ContainsFunc(g.sessions.all(), taken):
 		return &fault.Error{Code: fault.Conflict, Field: "name", Message: "There is already a session named " + row.Name + "."}
 	case options.Agent != "" && !slices.Contains(choices.Agents, row.Agent):
@@ -97,16 +100,13 @@ func (g *Gateway) CreateSession(ctx context.Context, actor auth.User, options Se
 	err = g.change(ctx, actor, func(ctx context.Context) (string, error) {
 		token, hash := auth.NewToken("mcc")
 		row := store.Session{ID: auth.NewID("s"), Kind: KindToken, OwnerID: actor.ID, TokenHash: hash, Created: time.Now()}
-		owner, err := g.options.Auth.User(ctx, actor.ID) // as it is now, not as the request began
-		if err = cmp.Or(err, g.reload(ctx), g.settle(&row, owner, options)); err != nil {
+		if err := cmp.Or(g.reload(ctx), g.settle(&row, actor, options)); err != nil {
 			return "", err
-		} else if owner.Disabled {
-			return "", fault.New(fault.Unauthorized, "Your account is disabled.")
 		}
 		if err := g.store.AddSession(ctx, row); err != nil {
 			return "", err
 		}
-		g.sessions.put(newSession(row, owner, nil))
+		g.sessions.put(newSession(row, actor, nil))
 		created = NewSession{ID: row.ID, Name: row.Name, Token: token, URL: g.BaseURL() + "/mcp"}
 		return sentence("Created the session %s", row.Name)
 	})
@@ -118,13 +118,16 @@ func (g *Gateway) UpdateSession(ctx context.Context, actor auth.User, idOrName s
 	return g.changeSession(ctx, actor, idOrName, func(ctx context.Context, s *Session) (string, error) {
 		settings := s.settings.Load()
 		row := settings.row
-		if err := g.settle(&row, settings.owner, options); err != nil {
+		if err := cmp.Or(g.reload(ctx), g.settle(&row, settings.owner, options)); err != nil || row == settings.row {
 			return "", err
 		}
 		if err := g.store.UpdateSession(ctx, row); err != nil {
 			return "", err
 		}
-		s.configure(row, settings.owner, settings.subject.Off)
+		// A connection of the session's own may hold what the old audience was trusted with.
+		if s.configure(row, settings.owner, settings.subject.Off); row.Audience != settings.row.Audience {
+			g.dropConnections(s.ID)
+		}
 		return sentence("Set the session %s to agent %s, audience %s, posture %s, sandboxed %t", row.Name, row.Agent, row.Audience, row.Posture, row.Sandboxed)
 	})
 }
@@ -190,7 +193,9 @@ func (g *Gateway) findSession(actor auth.User, idOrName string) (*Session, error
 
 func (g *Gateway) describeSession(s *Session) SessionInfo {
 	settings := s.settings.Load()
-	info := SessionInfo{Session: s.row(), Owner: settings.owner.Name, SwitchedOff: len(settings.subject.Off)}
+	info := SessionInfo{
+		Session: s.row(), Owner: settings.owner.Name, Role: settings.owner.Role, Suspended: settings.owner.Disabled, SwitchedOff: len(settings.subject.Off),
+	}
 	info.Audience = string(g.state.Load().rules.AudienceOf(&settings.subject))
 	return info
 }

@@ -56,6 +56,9 @@ func (ix *index) viewFor(subject *policy.Subject) *view {
 	v.stamps = sync.OnceValue(func() Stamps {
 		return Stamps{v.stamp(&ix.tools), v.stamp(&ix.prompts), v.stamp(&ix.resources) + v.stamp(&ix.templates)}
 	})
+	if len(kind.Off) > 0 {
+		return v // its session keeps it; here, each flick of a switch would leave one behind
+	}
 	stored, _ := ix.views.LoadOrStore(key, v)
 	return stored.(*view)
 }

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"mcpconsole/handlers/api"
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/gateway"
+)
+
+func (a *app) usersCommand() *cobra.Command {
+	return group("users", "Manage who may sign in, and their API tokens",
+		a.userListCommand(),
+		a.userInviteCommand(),
+		&cobra.Command{
+			Use: "role USER ROLE", Short: "Give a user another role", Args: cobra.ExactArgs(2),
+			Example: "  console users role ada admin",
+			RunE: func(c *cobra.Command, args []string) error {
+				return a.updateUser(c, args[0], gateway.UserChange{Role: args[1]}, "has the role "+args[1])
+			},
+		},
+		a.userSwitchCommand("disable", "Shut a user out, and stop their sessions and API tokens", true),
+		a.userSwitchCommand("enable", "Let a disabled user back in, with their sessions and API tokens", false),
+		&cobra.Command{
+			Use: "reset USER", Short: "End a user's password, and print a link for choosing another", Args: cobra.ExactArgs(1),
+			RunE: func(c *cobra.Command, args []string) error {
+				return a.printLink(call[api.Link](c.Context(), a, http.MethodPost, path("/users/%s/reset", args[0]), nil))
+			},
+		},
+		&cobra.Command{
+			Use: "sign-out USER", Short: "End a user's browser sign-ins, links and API tokens", Args: cobra.ExactArgs(1),
+			RunE: func(c *cobra.Command, args []string) error {
+				done, err := call[api.Done](c.Context(), a, http.MethodPost, path("/users/%s/sign-out", args[0]), nil)
+				return a.confirm(done, err, "Signed %s out everywhere. Their MCP clients keep working.", args[0])
+			},
+		},
+		a.tokenCommand(),
+	)
+}
+
+func (a *app) userListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the users", Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			list, err := call[api.Users](c.Context(), a, http.MethodGet, "/users", nil)
+			return a.report(list, err, func() {
+				table(a, list.Users, "No users.", "NAME\tROLE\tSTATUS\tSESSIONS\tADDED", func(u gateway.UserInfo) []any {
+					return []any{u.Name, u.Role, u.Standing(), u.Sessions, when(u.Created)}
+				})
+			})
+		},
+	}
+}
+
+func (a *app) userInviteCommand() *cobra.Command {
+	var role string
+	command := &cobra.Command{
+		Use: "invite NAME", Short: "Add a user, and print the link on which they choose a password", Args: cobra.ExactArgs(1),
+		Example: "  console users invite ada\n  console users invite ops@example.com --role admin",
+		RunE: func(c *cobra.Command, args []string) error {
+			return a.printLink(call[api.Link](c.Context(), a, http.MethodPost, "/users", api.Invitation{Name: args[0], Role: role}))
+		},
+	}
+	command.Flags().StringVar(&role, "role", "member", "admin, member, or a role of the document")
+	return command
+}
+
+func (a *app) printLink(link api.Link, err error) error {
+	return a.report(link, err, func() {
+		a.say("%s", link.URL)
+		a.note("Send this link to %s. It works once, within %.0f hours.", link.User, auth.LinkLifetime.Hours())
+	})
+}
+
+func (a *app) userSwitchCommand(verb, short string, disabled bool) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " USER", Short: short, Args: cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			return a.updateUser(c, args[0], gateway.UserChange{Disabled: &disabled}, "is "+verb+"d")
+		},
+	}
+}
+
+func (a *app) updateUser(c *cobra.Command, user string, change gateway.UserChange, outcome string) error {
+	done, err := call[api.Done](c.Context(), a, http.MethodPatch, path("/users/%s", user), change)
+	return a.confirm(done, err, "%s %s.", user, outcome)
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	var user string
+	create := &cobra.Command{
+		Use: "create NAME", Short: "Make a token that acts as you", Args: cobra.ExactArgs(1),
+		Example: "  console users token create laptop\n  console users token create deploy --user ci --json",
+		RunE: func(c *cobra.Command, args []string) error {
+			created, err := call[gateway.NewAPIToken](c.Context(), a, http.MethodPost, "/tokens", api.TokenRequest{Name: args[0], User: user})
+			return a.report(created, err, func() {
+				a.say("CONSOLE_URL=%s\nCONSOLE_TOKEN=%s", created.URL, created.Token)
+				a.note("The token acts as %s, and is shown only this once.", created.Owner)
+			})
+		},
+	}
+	create.Flags().StringVar(&user, "user", "", "make it for another user (admins only)")
+	return group("token", "Manage API tokens, for the CLI on another machine and for scripts",
+		create,
+		&cobra.Command{
+			Use: "list", Short: "List your API tokens, or as an admin everyone's", Args: cobra.NoArgs,
+			RunE: func(c *cobra.Command, _ []string) error {
+				list, err := call[api.Tokens](c.Context(), a, http.MethodGet, "/tokens", nil)
+				return a.report(list, err, func() {
+					table(a, list.Tokens, "No API tokens yet. Make one with `console users token create NAME`.", "NAME\tID\tOWNER\tCREATED",
+						func(t gateway.APIToken) []any { return []any{t.Name, t.ID, t.Owner, when(t.Created)} })
+				})
+			},
+		},
+		&cobra.Command{
+			Use: "revoke TOKEN", Short: "Revoke an API token, by id or, if it is yours, by name", Args: cobra.ExactArgs(1),
+			RunE: func(c *cobra.Command, args []string) error {
+				done, err := call[api.Done](c.Context(), a, http.MethodDelete, path("/tokens/%s", args[0]), nil)
+				return a.confirm(done, err, "Revoked %s.", args[0])
+			},
+		},
+	)
+}
