@@ -59,7 +59,7 @@ func TestWhatIsDeniedCannotBeReachedByAnyRoute(t *testing.T) {
 	}{
 		"filter":        {entry: object{"toolFilter": object{"exclude": upstream}}},
 		"deny list":     {document: object{"tools": object{"deny": exposed}}},
-		"approval mode": {entry: object{"approval": "deny"}},
+		"approval mode": {document: object{"audiences": object{"personal": object{"toolOverrides": object{"m/echo": "deny", "m/resources_read": "deny", "m/prompts_get": "deny"}}}}},
 		"tool switches": {switches: exposed},
 		"server switch": {switches: []string{"m"}},
 	} {
@@ -78,6 +78,10 @@ func TestWhatIsDeniedCannotBeReachedByAnyRoute(t *testing.T) {
 				askEveryWay(t, cl)
 				sendEveryShape(t, cl)
 			}
+			c.run("session", "set", "laptop", "--disclosure", "progressive")
+			cl := c.connect(token, modern)
+			mustNotHold(t, cl.call("mcp__use_tool", object{"toolName": "m__recall"}), "Unknown tool: mcp__")
+			askEveryWay(t, cl)
 			mustNotHold(t, log.String(), `"echo"`, "resources/read", "resources/subscribe", "prompts/get", "completion/complete")
 		})
 	}
@@ -86,8 +90,10 @@ func TestWhatIsDeniedCannotBeReachedByAnyRoute(t *testing.T) {
 func askEveryWay(t *testing.T, cl *client) {
 	for _, name := range []string{"m__echo", "M__ECHO", "m__Echo", "echo", "m/echo", "m.echo", "m___echo", "m__m__echo", "mcp__m__echo", "m__echo*"} {
 		mustHold(t, cl.call(name, nil), "error: ")
+		mustHold(t, cl.call("mcp__use_tool", object{"toolName": name}), "error: ")
 	}
-	mustHold(t, cl.call("mcp__use_tool", object{"toolName": "m__echo"}), "error: ")
+	mustHold(t, cl.call("mcp__use_tool", object{"toolName": "m__resources_read", "toolArgs": object{"uri": "mock://lib"}}), "error: ")
+	mustHold(t, cl.call("mcp__use_tool", object{"toolName": "mcp__m__greet"}), "error: ")
 	for _, uri := range []string{"mock://lib", "mock://common", "mock://lib/7", "MOCK://lib", "other://x", "mcp-console://server/m/mock://lib"} {
 		cl.refusal("resources/read", object{"uri": uri})
 		cl.refusal("resources/subscribe", object{"uri": uri})

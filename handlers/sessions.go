@@ -71,7 +71,7 @@ func (h *Handlers) SessionSettings(x *Exchange) error {
 func (h *Handlers) SessionSave(x *Exchange) error {
 	err := h.Gateway.UpdateSession(x.ctx, x.user, x.r.PathValue("session"), gateway.SessionOptions{
 		Name: x.field("name"), Agent: x.field("agent"), Audience: config.Audience(x.field("audience")),
-		Posture: policy.Posture(x.field("posture")), Sandboxed: new(x.field("sandboxed") != ""),
+		Disclosure: config.Disclosure(x.field("disclosure")), Posture: policy.Posture(x.field("posture")), Sandboxed: new(x.field("sandboxed") != ""),
 	})
 	if err != nil {
 		return err

@@ -12,16 +12,13 @@ type navItem struct {
 
 // navigation is the sidebar, in order. Items of one group stay together.
 var navigation = []navItem{
+	{label: "Sessions", icon: "cable", path: SessionsPath},
+	{label: "Approvals", icon: "inbox", path: ApprovalsPath},
 	{label: "Activity", icon: "activity", path: ActivityPath},
 	{label: "Connect a client", icon: "plug", path: "/connect"},
 	{label: "Server logins", icon: "key-round", path: LoginsPath},
 	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
 	{group: "Settings", label: "Access", icon: "shield-check", path: AccessPath, adminOnly: true},
-	{label: "Sessions", icon: "cable", path: SessionsPath},
-	{label: "Approvals", icon: "inbox", path: ApprovalsPath},
-	{label: "Connect a client", icon: "plug", path: "/connect"},
-	{label: "Server logins", icon: "key-round", path: LoginsPath},
-	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
 	{group: "Settings", label: "Users", icon: "users", path: UsersPath, adminOnly: true},
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/policy"
 )
@@ -42,7 +43,7 @@ func ruleLink(s gateway.SessionInfo, e gateway.Explanation, rule gateway.Rule) (
 		return "Tool access", SessionURL(s.ID, "", "server", e.Server, "q", e.Name)
 	case rule.Path == "" && rule.Layer == policy.LayerApproval:
 		return "Session settings", SessionURL(s.ID, "/settings")
-	case rule.Path == "":
+	case rule.Path == "" || section == "mcp" && e.Server == config.SkillServer:
 		return "", ""
 	case rule.Path == "mcp.enabled":
 		return rule.Path, ServersPath
@@ -69,6 +70,12 @@ func optionsKeeping(present string, values []string) []Option {
 		return namedOptions(values)
 	}
 	return append([]Option{{"", present + " (no longer exists)"}}, namedOptions(values)...)
+}
+
+var disclosureOptions = []Option{
+	{string(gateway.AgentsDisclosure), "as the agent has it"},
+	{string(config.Direct), "direct: lists every tool"},
+	{string(config.Progressive), "progressive: finds tools by search"},
 }
 
 var postureOptions = []Option{

@@ -44,6 +44,7 @@ func sessionFlags(command *cobra.Command, options *gateway.SessionOptions) {
 	flags.StringVar(&options.Agent, "agent", "", "agent whose servers and rules apply (at first: default)")
 	flags.StringVar((*string)(&options.Audience), "audience", "", "personal, team or public (at first: the owner's)")
 	flags.StringVar((*string)(&options.Posture), "posture", "", "full, workspace, guarded or read-only (at first: full)")
+	flags.StringVar((*string)(&options.Disclosure), "disclosure", "", "direct, progressive, or agent to follow the agent (at first: agent)")
 	options.Sandboxed = flags.Bool("sandbox", false, "put the session behind tools.sandbox.tools")
 }
 
@@ -62,7 +63,7 @@ func (a *app) sessionSetCommand() *cobra.Command {
 	}
 	sessionFlags(command, &options)
 	command.Flags().StringVar(&options.Name, "name", "", "new name")
-	command.MarkFlagsOneRequired("name", "agent", "audience", "posture", "sandbox")
+	command.MarkFlagsOneRequired("name", "agent", "audience", "posture", "disclosure", "sandbox")
 	return command
 }
 

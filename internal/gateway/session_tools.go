@@ -45,8 +45,8 @@ func (g *Gateway) SessionTools(actor auth.User, session string) ([]SessionServer
 		return nil, err
 	}
 	v, servers := g.viewOf(s), []SessionServer{}
-	for _, o := range v.offers {
-		if o.Entry.Scope == "" || o.Entry.Scope == s.ID {
+	for _, o := range v.sources() {
+		if (o.Entry.Scope == "" || o.Entry.Scope == s.ID) && (o != v.skillFiles || len(o.tools) > 0) {
 			servers = append(servers, g.sessionServer(actor, s, v, o))
 		}
 	}
@@ -116,7 +116,13 @@ func (v *view) serverLock(reader auth.User, o *offer) string {
 
 // condition returns a server's state, and why calls fail if they do.
 func (o *offer) condition(reader auth.User) (state State, down string) {
+	if o.live == nil {
+		return Connected, "" // skill files need no connection
+	}
 	status := o.live.Status()
+	if status.Action == ActionSignIn && !o.downForAll(status) {
+		return Idle, "" // each user has a login of their own, and this is only the first admin's
+	}
 	if !slices.Contains([]State{Connected, Connecting, Idle}, status.State) {
 		down = reasonFor(reader, status)
 	}

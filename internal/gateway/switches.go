@@ -22,12 +22,10 @@ type Switched struct {
 // its next call on. With no tool it is the switch of the whole server.
 func (g *Gateway) SetSwitch(ctx context.Context, actor auth.User, session, server, tool string, on bool) (Switched, error) {
 	return g.setSwitch(ctx, actor, session, on, func(v *view) (pick, error) {
-		s, err := v.server(server)
-		if err != nil {
-			return pick{}, err
-		}
-		p := pick{v.offerOf[s.Key()], tool}
-		if !v.exists(p) {
+		p := pick{v.source(server), tool}
+		if p.offer == nil {
+			return p, v.unknownName(actor, server)
+		} else if !v.exists(p) {
 			return p, v.unknownName(actor, p.String())
 		}
 		return p, nil
@@ -65,7 +63,7 @@ func (g *Gateway) setSwitch(ctx context.Context, actor auth.User, session string
 
 func (g *Gateway) switchWarning(actor auth.User, s *Session, key policy.Switch, on bool) string {
 	v := g.viewOf(s)
-	switch o := v.offerOf[key.Server]; {
+	switch o := v.source(key.Server); {
 	case on && key.Tool == "":
 		if locked := v.serverLock(actor, o); locked != "" {
 			return "The session still cannot use it. " + locked

@@ -26,6 +26,14 @@ func (p pick) String() string {
 	return p.offer.Name + "/" + p.tool
 }
 
+// source finds a server, or the skill files, by name.
+func (ix *index) source(name string) *offer {
+	if strings.EqualFold(name, config.SkillServer) {
+		return ix.skillFiles
+	}
+	return ix.offerOf[strings.ToLower(name)]
+}
+
 // exists is true also of any tool of a server that has not been listed, and of
 // one that has gone while the session had it switched off.
 func (v *view) exists(p pick) bool {
@@ -40,10 +48,10 @@ func (v *view) pickByName(reader auth.User, name string) (pick, error) {
 		return pick{}, fault.Field("tool", "Name a tool, by its exposed name or as server/tool.")
 	} else if it := v.tools.byName[name]; it != nil {
 		return pick{it.offer, it.key}, nil
-	} else if o := v.offerOf[strings.ToLower(name)]; o != nil {
+	} else if o := v.source(name); o != nil {
 		return pick{offer: o}, nil
 	}
-	for _, o := range v.offers {
+	for _, o := range v.sources() {
 		for _, stem := range []string{o.Name + "/", o.Prefix + policy.Separator, o.Name + policy.Separator} {
 			if len(name) <= len(stem) || !strings.EqualFold(name[:len(stem)], stem) {
 				continue
@@ -63,7 +71,7 @@ func (v *view) unknownName(reader auth.User, name string) error {
 	var names, bare []string
 	meant := map[string]string{}
 	open := v.unswitched()
-	for _, o := range v.offers {
+	for _, o := range v.sources() {
 		if !reader.IsAdmin() && !open.reaches(o) {
 			continue
 		}
