@@ -39,6 +39,7 @@ func TestSkillsInBothModes(t *testing.T) {
 		for _, cl := range []*client{direct, progressive} {
 			mustHold(t, cl.result("prompts/list", nil), "skill__review", "skill__deploy", "lib__greet")
 			mustHold(t, cl.result("prompts/get", toolCall("skill__deploy", object{"arguments": "now"})), `"role":"user"`, `Press the button.\n\nArguments: now`)
+			mustHold(t, cl.result("prompts/get", toolCall("mcp__lib__greet", nil)), "lib greet")
 			mustHold(t, cl.result("completion/complete", object{
 				"ref": object{"type": "ref/prompt", "name": "skill__review"}, "argument": object{"name": "arguments", "value": ""},
 			}), `"values":[]`)

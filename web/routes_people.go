@@ -45,6 +45,8 @@ func ownRoutes(r chi.Router, h *handlers.Handlers) {
 	r.Get(views.SessionsPath, h.Serve(h.SessionList))
 	r.Get(session, h.Serve(h.SessionTools))
 	r.Post(session+"/switch", h.Serve(h.SessionSwitch))
+	r.Get(session+"/disclosure", h.Serve(h.SessionDisclosure))
+	r.Post(session+"/disclosure", h.Serve(h.SessionDisclose))
 	r.Get(session+"/explain", h.Serve(h.SessionExplain))
 	r.Get(session+"/settings", h.Serve(h.SessionSettings))
 	r.Post(session+"/settings", h.Serve(h.SessionSave))

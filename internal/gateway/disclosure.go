@@ -14,7 +14,7 @@ import (
 	"mcpconsole/store"
 )
 
-// AgentsDisclosure, in SessionOptions, leaves the mode to the session's agent again.
+// AgentsDisclosure in SessionOptions leaves the mode to the session's agent again.
 const AgentsDisclosure config.Disclosure = "agent"
 
 // Disclosure is how a session is offered its tools, and what each way would cost.

@@ -134,8 +134,12 @@ func (l *listing) browse(v *view, only *offer) {
 // down names the session's servers that cannot answer, whose tools may be missing from a result.
 func (c *relayed) down(v *view, only *offer) (down []string) {
 	for _, o := range v.offers {
-		if status := o.live.Status(); (o.downForAll(status) || !o.known) && cmp.Or(only, o) == o && v.reaches(o) {
-			down = append(down, fmt.Sprintf("Server %s is down (%s).", o.Name, status.State))
+		state, reason := o.condition(c.session.settings.Load().owner)
+		if reason == "" && !o.known {
+			reason = "It has not listed its tools yet"
+		}
+		if reason != "" && cmp.Or(only, o) == o && v.reaches(o) {
+			down = append(down, fmt.Sprintf("Server %s is down (%s): %s.", o.Name, state, strings.TrimSuffix(plain.Line(reason, maxSummary), ".")))
 		}
 	}
 	if len(down) > maxDown {

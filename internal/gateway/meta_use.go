@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -11,20 +12,31 @@ import (
 	"mcpconsole/store"
 )
 
-// open serves the meta-tools, and runs any other request as it is.
+// open serves the names that begin with mcp__, and runs any other request as it is.
 func (c *relayed) open(ctx context.Context) wire.Reply {
 	name := c.req.Params.Text("name")
-	if c.req.Method != wire.CallTool || name != listTools && name != describeTools && name != useTool || c.session.Revoked() {
+	if !strings.HasPrefix(name, "mcp__") || c.req.Method != wire.CallTool && c.req.Method != wire.GetPrompt || c.session.Revoked() {
 		return c.run(ctx)
 	}
 	v, arguments := c.gateway.settledView(ctx, c.session), c.req.Params.Open("arguments")
-	switch name {
-	case listTools:
+	switch {
+	case c.req.Method == wire.GetPrompt:
+		if found := v.lookUp(v.library().skills, name); len(found) == 1 {
+			c.redirect(wire.GetPrompt, found[0].exposed)
+		}
+	case name == listTools:
 		return c.list(v, arguments)
-	case describeTools:
+	case name == describeTools:
 		return c.describe(v, arguments)
+	case name == useTool:
+		return c.use(ctx, v, arguments)
 	}
-	return c.use(ctx, v, arguments)
+	return c.run(ctx)
+}
+
+func (c *relayed) redirect(method, name string) {
+	c.req.Method, c.req.Params = method, c.req.Params.With("name", wire.Quote(name))
+	c.row.Method, c.row.Name = method, plain.Cut(name, maxQuotedName)
 }
 
 // use becomes the request that it stands for. So the decision, the approval and
@@ -46,16 +58,16 @@ func (c *relayed) use(ctx context.Context, v *view, arguments wire.Object) wire.
 			e, name = found[0], found[0].exposed
 		}
 	}
-	if e != nil && e.prompt {
-		c.req.Method = wire.GetPrompt
+	if c.req.Params = c.req.Params.With("arguments", toolArgs); e != nil && e.prompt {
+		c.redirect(wire.GetPrompt, name)
+	} else {
+		c.redirect(wire.CallTool, name)
 	}
-	c.req.Params = c.req.Params.With("name", wire.Quote(name)).With("arguments", toolArgs)
-	c.row.Method, c.row.Name = c.req.Method, plain.Cut(name, maxQuotedName)
 
 	reply := c.run(ctx)
 	switch answered := c.row.Outcome == store.OK || c.row.Outcome == store.Errored; {
 	case !answered && reply.Error != nil && c.row.Server == "":
-		return wire.ToolText(reply.ErrorMessage()+". "+c.directions(name), true)
+		return wire.ToolText(strings.TrimSuffix(reply.ErrorMessage(), ".")+". "+c.directions(name), true)
 	case !answered && reply.Error != nil:
 		return wire.ToolText(reply.ErrorMessage(), true)
 	case !answered || e == nil || reply.NeedsInput():

@@ -40,11 +40,12 @@ func (v *view) route(s *Session, method string, params wire.Object) route {
 	switch method {
 	case wire.CallTool:
 		it := v.tools.byName[params.Text("name")]
-		if it == nil {
+		switch {
+		case it == nil:
 			return unknown("tool", params.Text("name"))
-		} else if it.utility {
+		case it.utility:
 			return v.routeUtility(it, params)
-		} else if it.skill != nil {
+		case it.skill != nil:
 			return routeSkillFile(it, method, params)
 		}
 		return route{offer: it.offer, gate: it.gate, tool: it.tool, method: method, params: params.With("name", it.definition.Get("name"))}

@@ -128,7 +128,8 @@ func (g *Gateway) UpdateSession(ctx context.Context, actor auth.User, idOrName s
 		if s.configure(row, settings.owner, settings.subject.Off); row.Audience != settings.row.Audience {
 			g.dropConnections(s.ID)
 		}
-		return sentence("Set the session %s to agent %s, audience %s, posture %s, sandboxed %t", row.Name, row.Agent, row.Audience, row.Posture, row.Sandboxed)
+		return sentence("Set the session %s to agent %s, audience %s, posture %s, sandboxed %t, disclosure %s",
+			row.Name, row.Agent, row.Audience, row.Posture, row.Sandboxed, g.viewOf(s).mode(s))
 	})
 }
 
