@@ -15,7 +15,7 @@ import (
 func (h *Handlers) LoginList(x *Exchange) error {
 	return h.show(x, func() (views.Page, error) {
 		return views.Logins(views.Paginate(h.Gateway.Logins(x.user), x.r.URL.Query(), func(l gateway.LoginInfo) string { return l.Server })), nil
-	}, h.Gateway.Watch)
+	})
 }
 
 // OwnLogin draws a member's login to one server. An admin has that as one of its tabs.
@@ -26,7 +26,7 @@ func (h *Handlers) OwnLogin(x *Exchange) error {
 	return h.show(x, func() (views.Page, error) {
 		login, err := h.Gateway.Login(x.ctx, x.user, x.query("name"))
 		return views.OwnLogin(login), err
-	}, h.Gateway.Watch)
+	})
 }
 
 // ServerLogin draws a server's Sign-in tab.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/endpoint"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/redact"
 	"mcpconsole/store"
@@ -24,6 +25,9 @@ type site struct {
 	handler http.Handler
 	auth    *auth.Service
 	file    string
+	store   *store.Store
+	gateway *gateway.Gateway
+	cookies cookie
 }
 
 func must[T any](value T, err error) T {
@@ -33,7 +37,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newSite(t *testing.T, document string, o Options) *site {
+// newSite starts no server.
+func newSite(t *testing.T, document string, o Options) *site { return openSite(t, document, o, true) }
+
+func openSite(t *testing.T, document string, o Options, passive bool) *site {
 	home, logger := t.TempDir(), slog.New(slog.DiscardHandler)
 	file := filepath.Join(home, "console.json")
 	if err := os.WriteFile(file, []byte(document), 0o600); err != nil {
@@ -42,14 +49,16 @@ func newSite(t *testing.T, document string, o Options) *site {
 	db := must(store.Open(t.Context(), home, ""))
 	t.Cleanup(func() { db.Close() })
 	o.Auth = must(auth.New(t.Context(), db))
-	o.Gateway = must(gateway.Open(t.Context(), gateway.Options{Home: home, Store: db, Auth: o.Auth, Logger: logger, Redactor: &redact.Set{}, Passive: true}))
+	o.Gateway = must(gateway.Open(t.Context(), gateway.Options{Home: home, Store: db, Auth: o.Auth, Logger: logger, Redactor: &redact.Set{}, Passive: passive}))
 	t.Cleanup(o.Gateway.Close)
-	o.MCP = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	mcp := endpoint.New(o.Gateway)
+	t.Cleanup(func() { mcp.Close(t.Context()) })
+	o.MCP = mcp
 	o.CookieKey, o.Logger = bytes.Repeat([]byte{7}, 32), logger
 	if o.Listen == "" {
 		o.Listen = "127.0.0.1:5199"
 	}
-	return &site{t, New(o), o.Auth, file}
+	return &site{t, New(o), o.Auth, file, db, o.Gateway, newCookie(o)}
 }
 
 // do makes a request. headers are names and values.
