@@ -26,7 +26,7 @@ func openEvents(s *side, address *url.URL) (*events, *url.URL, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	e := &events{wire.NewReader(response.Body, 64<<10, 1<<30), response.Body}
+	e := &events{wire.NewEventReader(response.Body, 64<<10, 1<<30), response.Body}
 	_, named, err := e.Event()
 	endpoint, parseErr := address.Parse(string(named))
 	return e, endpoint, errors.Join(err, parseErr)

@@ -32,12 +32,19 @@ func TestOfficialClientsListAndCall(t *testing.T) {
 	c := startConsole(t, withServers(object{
 		"everything": object{"command": npmBin(t, "mcp-server-everything")},
 		// Any one of these would make the TypeScript SDK reject the whole list.
-		"odd": stdioMock(t, mock.Options{Tools: []string{
+		"odd": stdioMock(t, mock.Options{Library: "odd", Results: map[string]string{
+			"prompts/list":   `{"prompts":[{"name":"p","arguments":[{"name":"a","description":null},7]}]}`,
+			"resources/list": `{"resources":[{"uri":"odd://nameless","annotations":{"lastModified":"2026-01-01T00:00:00"}}]}`,
+		}, Tools: []string{
 			`{"name":"empty","inputSchema":{}}`, `{"name":"schemaless"}`, `{"name":"nulls","description":null,"inputSchema":{"type":"object"}}`,
 			`{"name":"listed","inputSchema":{"type":"object"},"outputSchema":{"type":"array"}}`,
 			`{"name":"hinted","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":"yes"}}`,
 			`{"name":"loose","inputSchema":{"type":"object","properties":{"a":true,"b":{"type":"int"}}}}`,
 			`{"name":"dangling","inputSchema":{"type":"object"},"outputSchema":{"type":"object","properties":{"a":{"$ref":"#/nowhere"}}}}`,
+			`{"name":"python","inputSchema":{"type":"object","required":[1]},"icons":["x.png"],"annotations":{"title":null,"readOnlyHint":null},` +
+				`"outputSchema":{"type":"object","properties":{"a":{"pattern":"(?P<y>a)"}}}}`,
+			`{"name":"draft4","inputSchema":{"type":"object","properties":[]},"outputSchema":{"type":"object","required":null,"properties":{"a":{"exclusiveMinimum":true}}}}`,
+			`{"name":"deep","inputSchema":{"type":"object"},"x":` + strings.Repeat("[", 9995) + strings.Repeat("]", 9995) + `}`,
 			`{"name":"mistyped","inputSchema":{"type":"object"},"outputSchema":{"type":"object","properties":{"a":{"type":"int"}}}}`,
 		}}),
 	}))
@@ -46,7 +53,7 @@ func TestOfficialClientsListAndCall(t *testing.T) {
 	token := c.newToken("clients")
 	for _, transport := range []string{"streamable-http", "sse", "stdio"} {
 		mustHold(t, runNode(t, "node", "typescript_client.js", transport, c.url, token, consoleBinary(t)),
-			"everything__echo", "odd__nulls", "odd__listed", "odd__loose", "odd__dangling", "odd__mistyped", "Echo: from TypeScript", "progress 2", "Ada", "prompts: 4")
+			"everything__echo", "odd__nulls", "odd__listed", "odd__loose", "odd__dangling", "odd__mistyped", "Echo: from TypeScript", "progress 2", "Ada", "prompts: 5", "odd://nameless", "odd__python", "odd__draft4")
 	}
 	inspect := func(args ...string) string {
 		return runNode(t, "mcp-inspector", append([]string{"--cli", c.url + "/mcp", "--transport", "http", "--header", "Authorization: Bearer " + token, "--method"}, args...)...)

@@ -75,6 +75,16 @@ func TestNothingOutlivesTheConsole(t *testing.T) {
 	}
 }
 
+func TestServerBehindAWrapperGetsTimeToCleanUp(t *testing.T) {
+	t.Parallel()
+	j := newJournal(t)
+	inner := stdioMock(t, mock.Options{Journal: string(j), CleanUpMs: 50})
+	c := startConsole(t, withServers(object{"m": object{"command": "sh", "args": []any{"-c", `"$0" "$1"; true`, inner["command"], inner["args"].([]string)[0]}}}))
+	c.await("m", "connected")
+	c.stop()
+	mustHold(t, j.String(), "cleaned up")
+}
+
 func TestProbesLeaveNothingRunning(t *testing.T) {
 	t.Parallel()
 	c := startConsole(t, nil)

@@ -21,6 +21,7 @@ await client.connect(transports[kind]());
 const call = async (name, args, extra) => console.log(JSON.stringify(await client.callTool({ name, arguments: args }, undefined, extra)));
 console.log((await client.listTools()).tools.map((tool) => tool.name).join(" "));
 console.log("prompts:", (await client.listPrompts()).prompts.length);
+console.log((await client.listResources()).resources.map((resource) => resource.uri).join(" "));
 await call("everything__echo", { message: "from TypeScript" });
 await call("everything__trigger-elicitation-request", {});
 await call("everything__trigger-long-running-operation", { duration: 0.6, steps: 3 }, { onprogress: ({ progress }) => console.log("progress", progress) });

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Options choose how the server behaves. The zero value is a plain legacy server.
@@ -17,10 +18,14 @@ type Options struct {
 	// Modern speaks 2026-07-28 only. Otherwise Revision is the legacy one to agree on.
 	Modern   bool
 	Revision string
-	// Discover is what a legacy server does about server/discover: refuse (""), "silence" or "exit".
+	// Discover is what a legacy server does about server/discover: refuse (""), "silence", "exit" or "freeze".
 	Discover string
 	// Ignore lists methods that are never answered.
 	Ignore []string
+	// ExitOn lists methods that end the process.
+	ExitOn []string
+	// Results replaces the results of methods.
+	Results map[string]string
 	// Journal is a file that gets a line for each start and each message.
 	Journal string
 	// Tools are more definitions, Generated a number of plain ones, and PageSize splits the list.
@@ -38,6 +43,8 @@ type Options struct {
 	StderrRepeat   int
 	// ExitCode ends the process straight after Stderr.
 	ExitCode int
+	// CleanUpMs is how long it works after SIGTERM, which it waits for when stdin ends.
+	CleanUpMs int
 	// Stubborn ignores SIGTERM and the end of stdin, and starts a child that does too.
 	Stubborn bool
 }
@@ -123,6 +130,10 @@ func (s *Server) Handle(m Message, send func(string), closed <-chan struct{}) {
 	}
 	s.mu.Unlock()
 	switch {
+	case slices.Contains(s.ExitOn, m.Method):
+		os.Exit(1)
+	case s.Results[m.Method] != "":
+		x.reply(s.Results[m.Method])
 	case m.Method == "" && question != nil:
 		question <- m
 	case m.Method == "notifications/cancelled" && cancel != nil:
@@ -147,6 +158,8 @@ func (s *Server) serve(x *exchange) {
 	case x.Method == "server/discover" && s.Discover == "silence":
 	case x.Method == "server/discover" && s.Discover == "exit":
 		os.Exit(1)
+	case x.Method == "server/discover" && s.Discover == "freeze":
+		time.Sleep(time.Hour)
 	case x.Method == "initialize" && !s.Modern:
 		x.reply(`{"protocolVersion":` + quote(append(strings.Fields(s.Revision), x.params.ProtocolVersion)[0]) +
 			`,"serverInfo":{"name":"mock","version":"1"},` + hello + `}`)

@@ -29,7 +29,10 @@ func (s *Server) callTool(x *exchange) {
 	case "echo":
 		x.text(string(x.Params))
 	case "raw":
-		if args.Error != "" {
+		if args.Text != "" {
+			fmt.Print(strings.ReplaceAll(args.Text, "$ID", string(x.ID)))
+			return
+		} else if args.Error != "" {
 			x.send(`{"jsonrpc":"2.0","id":` + string(x.ID) + `,"error":` + args.Error + `}`)
 			return
 		}

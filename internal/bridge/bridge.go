@@ -21,8 +21,6 @@ const (
 	maxMessage = 1 << 30
 	// patience is how long a request waits for a console that is away.
 	patience = 20 * time.Second
-	// parting is how long requests in flight get after the client closes stdin.
-	parting = 5 * time.Second
 )
 
 // Options say where the two ends are.
@@ -62,8 +60,7 @@ func Run(ctx context.Context, options Options) error {
 	case <-ctx.Done():
 		return nil // a read of stdin cannot be interrupted
 	case err := <-ended:
-		defer time.AfterFunc(parting, cancel).Stop()
-		b.requests.Wait()
+		b.requests.Wait() // the console bounds each with its timeout
 		cancel()
 		b.streams.Wait()
 		b.console.goodbye()

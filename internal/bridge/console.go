@@ -142,7 +142,7 @@ func readReply(response *http.Response, isRequest bool, hear func([]byte)) (wire
 		}
 		return wire.Reply{}, cmp.Or(err, fmt.Errorf("the console answered HTTP %d: %s", response.StatusCode, plain.Line(string(body), 300)))
 	}
-	for events := wire.NewReader(response.Body, 4<<10, maxMessage); ; {
+	for events := wire.NewEventReader(response.Body, 4<<10, maxMessage); ; {
 		_, data, err := events.Event()
 		if err != nil && isRequest {
 			return wire.Reply{}, errors.New("the console closed the stream before it answered, outcome unknown")

@@ -80,7 +80,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 	}
 	g.manager = upstream.NewManager(upstream.Options{
 		Logger: options.Logger, Redactor: options.Redactor, Key: g.store.DeriveKey("fingerprints"),
-		Passive: options.Passive, CatalogChanged: g.catalogChanged, Logins: g.logins.Service,
+		Passive: options.Passive, CatalogChanged: g.catalogChanged, OffersChanged: g.invalidate, Logins: g.logins.Service,
 	})
 	if err := errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx)); err != nil {
 		return nil, err

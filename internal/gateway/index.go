@@ -32,6 +32,8 @@ type index struct {
 	templates table
 	// views holds a *view for each kind of session that has asked.
 	views sync.Map
+	// variants holds the indexes of parties whose own connections list something else.
+	variants sync.Map
 	// doubts are the rules that match nothing.
 	doubts func() []policy.Doubt
 }

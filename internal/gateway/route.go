@@ -95,7 +95,8 @@ func (g *Gateway) findRoute(ctx context.Context, s *Session, req Request) (*view
 	if !r.unknown {
 		return v, r, nil
 	}
-	v = g.settledView(ctx, s)
+	party := s.party(v)
+	v = g.viewWhen(ctx, s, func(s *server) bool { return s.live.Starting(startGrace) || s.live.Relisting(party) })
 	for _, o := range v.offers {
 		name, prefixed := strings.CutPrefix(req.Params.Text("name"), o.Prefix+policy.Separator)
 		if o.known || !prefixed {

@@ -93,8 +93,14 @@ func keepRestrictions(entry, previous *config.Entry) {
 	if entry.Scope == "" {
 		entry.Scope = previous.Scope
 	}
-	if len(entry.ToolFilter.Include)+len(entry.ToolFilter.Exclude) == 0 {
-		entry.ToolFilter = previous.ToolFilter
+	if len(entry.ToolFilter.Include) == 0 {
+		entry.ToolFilter.Include = previous.ToolFilter.Include
+	}
+	if len(entry.ToolFilter.Exclude) == 0 {
+		entry.ToolFilter.Exclude = previous.ToolFilter.Exclude
+	}
+	if entry.Parallel == nil {
+		entry.Parallel = previous.Parallel
 	}
 	if entry.Sharing == "" {
 		entry.Sharing = previous.Sharing

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/policy"
+	"mcpconsole/internal/upstream"
 	"mcpconsole/internal/wire"
 )
 
@@ -30,17 +32,40 @@ type Stamps struct{ Tools, Prompts, Resources uint64 }
 // sessionView remembers which view a session's settings led to.
 type sessionView struct {
 	settings *sessionSettings
+	common   *index
 	*view
 }
 
 func (g *Gateway) viewOf(s *Session) *view {
 	ix, settings := g.currentIndex(), s.settings.Load()
-	if cached := s.view.Load(); cached != nil && cached.index == ix && cached.settings == settings {
+	if cached := s.view.Load(); cached != nil && cached.common == ix && cached.settings == settings {
 		return cached.view
 	}
 	v := ix.viewFor(&settings.subject)
-	s.view.Store(&sessionView{settings, v})
+	if own := g.ownIndex(ix, s.party(v)); own != ix {
+		v = own.viewFor(&settings.subject)
+	}
+	s.view.Store(&sessionView{settings, ix, v})
 	return v
+}
+
+// ownIndex is ix, unless a connection of the party's own lists something else than its server does.
+func (g *Gateway) ownIndex(ix *index, party upstream.Party) *index {
+	own, key := map[*server]*upstream.Catalog{}, ""
+	for i, s := range ix.servers {
+		if catalog := s.live.OwnCatalog(party); catalog != nil {
+			own[s], key = catalog, key+fmt.Sprintf("%d %p ", i, catalog)
+		}
+	}
+	if key == "" {
+		return ix
+	}
+	build, _ := ix.variants.LoadOrStore(key, sync.OnceValue(func() *index {
+		return buildIndex(ix.state, func(s *server) (*upstream.Catalog, baseline) {
+			return cmp.Or(own[s], s.live.Catalog()), g.definitions.of(s.Key())
+		})
+	}))
+	return build.(func() *index)()
 }
 
 func (ix *index) viewFor(subject *policy.Subject) *view {
@@ -128,18 +153,13 @@ const startGrace = 750 * time.Millisecond
 
 // settledView waits a moment for servers that are just starting.
 func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
-	starting := func() bool {
-		return slices.ContainsFunc(g.state.Load().servers, func(s *server) bool { return s.live.Starting(startGrace) })
-	}
-	if starting() {
-		changed, stop := g.Watch()
-		defer stop()
-		for starting() && ctx.Err() == nil {
-			select {
-			case <-changed:
-			case <-time.After(20 * time.Millisecond):
-			}
-		}
+	return g.viewWhen(ctx, s, func(s *server) bool { return s.live.Starting(startGrace) })
+}
+
+// viewWhen waits, for startGrace at most, until no server is pending.
+func (g *Gateway) viewWhen(ctx context.Context, s *Session, pending func(*server) bool) *view {
+	for began := time.Now(); slices.ContainsFunc(g.state.Load().servers, pending) && ctx.Err() == nil && time.Since(began) < startGrace; {
+		time.Sleep(2 * time.Millisecond)
 	}
 	return g.viewOf(s)
 }

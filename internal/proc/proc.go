@@ -69,22 +69,33 @@ func (p *Process) Exit() string {
 }
 
 // Stop closes stdin, asks the group to end, then kills what is left of it.
-func (p *Process) Stop() {
+// drained tells it that stdout has closed: behind a wrapper that has already
+// exited, the real server may still be cleaning up.
+func (p *Process) Stop(drained <-chan struct{}) {
 	p.stop.Do(func() {
+		select {
+		case <-p.exited:
+			drained = p.exited // it died by itself, and its successor must not be kept waiting
+		default:
+		}
 		_ = p.Stdin.Close()
-		p.wait(eofGrace)
+		wait(eofGrace, p.exited, drained)
 		p.group.terminate()
-		p.wait(termGrace)
+		wait(termGrace, p.exited, drained)
 		p.group.kill()
 		_ = p.cmd.Process.Kill() // in case it left the group
 		<-p.exited
 	})
 }
 
-func (p *Process) wait(limit time.Duration) {
-	select {
-	case <-p.exited:
-	case <-time.After(limit):
+func wait(limit time.Duration, events ...<-chan struct{}) {
+	deadline := time.After(limit)
+	for _, event := range events {
+		select {
+		case <-event:
+		case <-deadline:
+			return
+		}
 	}
 }
 

@@ -1,14 +1,26 @@
 package upstream
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"time"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/wire"
 )
 
-// abandonedFor is how long a server may go on with a call that was given up.
-const abandonedFor = 10 * time.Second
+// How long a server may go on with a call that was given up. The doubt lasts
+// longer where the other sessions may be other people's.
+const (
+	abandonedFor       = time.Minute
+	abandonedSharedFor = inputTimeout
+)
+
+type abandoned struct {
+	session string
+	until   time.Time
+}
 
 // attribution works out whom a server's message is for, when the transport does
 // not say. In doubt it is for nobody. It is guarded by conn.mu.
@@ -17,8 +29,8 @@ type attribution struct {
 	first  string
 	aside  func(method string, params wire.Object)
 	shared bool
-	// abandoned holds when each session last gave up on a call.
-	abandoned map[string]time.Time
+	// abandoned holds, by id, the calls that were given up and have had no reply.
+	abandoned map[int64]abandoned
 }
 
 func (a *attribution) begin(caller *Caller) {
@@ -31,12 +43,19 @@ func (a *attribution) begin(caller *Caller) {
 	}
 }
 
-func (a *attribution) abandon(caller *Caller) {
+func (a *attribution) abandon(ex *exchange, sharing config.Sharing) {
 	if a.abandoned == nil {
-		a.abandoned = map[string]time.Time{}
+		a.abandoned = map[int64]abandoned{}
 	}
-	maps.DeleteFunc(a.abandoned, func(_ string, at time.Time) bool { return time.Since(at) > abandonedFor })
-	a.abandoned[caller.Session] = time.Now()
+	lasts := abandonedFor
+	if sharing == config.ShareAll {
+		lasts = abandonedSharedFor
+	}
+	// One of a session's calls stands for the rest once there are many.
+	maps.DeleteFunc(a.abandoned, func(_ int64, old abandoned) bool {
+		return time.Now().After(old.until) || len(a.abandoned) > 64 && old.session == ex.caller.Session
+	})
+	a.abandoned[ex.id] = abandoned{ex.caller.Session, time.Now().Add(lasts)}
 }
 
 // callers lists the relayed requests in flight. The caller holds c.mu.
@@ -49,32 +68,30 @@ func (c *conn) callers() (open []*exchange) {
 	return open
 }
 
-// cause returns the call that a message belongs to, or nil if it could be
-// another session's.
-func (c *conn) cause(origin *exchange) *exchange {
+// causes returns the calls that a message may belong to, oldest first, or none if
+// it could be another session's.
+func (c *conn) causes(m *wire.Message, origin *exchange) []*exchange {
 	if origin != nil {
-		if origin.caller == nil {
-			return nil
-		}
-		return origin
+		return slices.DeleteFunc([]*exchange{origin}, func(ex *exchange) bool { return ex.caller == nil })
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var newest *exchange
-	for _, ex := range c.callers() {
-		if newest != nil && newest.caller.Session != ex.caller.Session {
+	open := c.callers()
+	// A server logs about a call after it has ended, and here that call may have been another user's.
+	if len(open) == 0 || m.ID == nil && c.audience.shared && c.spec.Sharing == config.ShareAll {
+		return nil
+	}
+	session := open[0].caller.Session
+	if slices.ContainsFunc(open, func(ex *exchange) bool { return ex.caller.Session != session }) {
+		return nil
+	}
+	for _, given := range c.audience.abandoned {
+		if given.session != session && time.Now().Before(given.until) {
 			return nil
 		}
-		if newest == nil || ex.id > newest.id {
-			newest = ex
-		}
 	}
-	for session, at := range c.audience.abandoned {
-		if newest != nil && session != newest.caller.Session && time.Since(at) < abandonedFor {
-			return nil
-		}
-	}
-	return newest
+	slices.SortFunc(open, func(a, b *exchange) int { return cmp.Compare(a.id, b.id) })
+	return open
 }
 
 // soleListener reaches the only session that has ever used the connection.

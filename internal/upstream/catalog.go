@@ -1,9 +1,11 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"slices"
+	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,7 +21,8 @@ type Catalog struct {
 	// Notes say what was left out of the lists, and why.
 	Notes []string
 	// encoded is the listing as it is cached, and as catalogs are compared.
-	encoded string
+	encoded    string
+	impersonal func() *Catalog
 }
 
 // Listing is a server's own account of itself.
@@ -47,6 +50,7 @@ type Item struct {
 
 func newCatalog(listing Listing) *Catalog {
 	c := &Catalog{Listing: listing, encoded: string(wire.Encode(listing))}
+	c.impersonal = sync.OnceValue(c.withoutResources)
 	for _, item := range c.items("tools", "name") {
 		c.Tools = append(c.Tools, NewTool(item.Definition))
 	}
@@ -57,29 +61,24 @@ func newCatalog(listing Listing) *Catalog {
 func (c *Catalog) items(list, keyName string) (items []Item) {
 	seen := map[string]bool{}
 	for _, raw := range c.Lists[list] {
-		// Clients reject a whole list over one null where a value may only be absent.
-		definition := slices.DeleteFunc(wire.Open(raw), func(m wire.Member) bool {
-			return wire.IsNull(m.Value) && slices.Contains(optionalMembers, m.Name)
-		})
+		definition := conform(wire.Open(raw), definitionRules)
 		switch key := definition.Text(keyName); {
 		case key == "":
 			c.Notes = append(c.Notes, fmt.Sprintf("One of the %s has no %s, and is left out.", list, keyName))
 		case seen[key]:
 			c.Notes = append(c.Notes, fmt.Sprintf("%q is in the %s twice. The first is used.", key, list))
 		default:
-			seen[key] = true
+			if seen[key] = true; definition.Get("name") == nil {
+				definition = definition.With("name", wire.Quote(key))
+			}
 			items = append(items, Item{key, definition})
 		}
 	}
 	return items
 }
 
-var optionalMembers = []string{
-	"title", "description", "annotations", "outputSchema", "execution", "icons", "_meta", "arguments", "mimeType", "size",
-}
-
 // list reads all that the server offers. Only its tools are vital: if another
-// list fails, the previous one stands.
+// list fails, what came of it or the previous one stands.
 func (c *conn) list(ctx context.Context, previous *Catalog, limit int) (*Catalog, error) {
 	caps := c.hello.Capabilities
 	listing := Listing{
@@ -94,18 +93,23 @@ func (c *conn) list(ctx context.Context, previous *Catalog, limit int) (*Catalog
 		// A server that declares nothing at all usually has tools.
 		{wire.ListTools, "tools", caps.Tools != nil || !listing.HasPrompts && !listing.HasResources},
 		{wire.ListPrompts, "prompts", listing.HasPrompts},
-		{wire.ListResources, "resources", listing.HasResources},
 		{wire.ListTemplates, "resourceTemplates", listing.HasResources},
+		{wire.ListResources, "resources", listing.HasResources},
 	} {
 		if !list.offered {
 			continue
 		}
-		items, err := c.pages(ctx, list.method, list.member, limit)
+		timeout := c.spec.ConnectTimeout
+		if list.method != wire.ListTools && previous == nil {
+			timeout = min(timeout, sideListTimeout)
+		}
+		items, err := c.pages(ctx, list.method, list.member, limit, timeout)
 		if err != nil && (list.method == wire.ListTools || !c.alive() || ctx.Err() != nil) {
 			return nil, err
 		} else if err != nil {
-			c.log.add(SourceConsole, err.Error())
-			if previous != nil {
+			if c.log.add(SourceConsole, err.Error()); previous == nil && kindOf(err) == kindTimeout {
+				c.announce() // to be listed again with more patience, once the tools are on offer
+			} else if previous != nil && len(items) < len(previous.Lists[list.member]) {
 				items = previous.Lists[list.member]
 			}
 		}
@@ -114,26 +118,33 @@ func (c *conn) list(ctx context.Context, previous *Catalog, limit int) (*Catalog
 	return newCatalog(listing), nil
 }
 
-func (c *conn) pages(ctx context.Context, method, member string, limit int) (items []wire.Raw, err error) {
-	timeout := c.spec.ConnectTimeout
-	if method != wire.ListTools {
-		timeout = min(timeout, sideListTimeout)
-	}
+// pages reads one list within a time. With an error it returns what it got.
+func (c *conn) pages(ctx context.Context, method, member string, limit int, timeout time.Duration) (items []wire.Raw, err error) {
 	params, seen := wire.Object{}, map[string]bool{}
-	for {
-		reply, err := c.call(ctx, Request{Method: method, Params: params}, timeout)
+	for deadline := time.Now().Add(timeout); ; {
+		reply, err := c.call(ctx, Request{Method: method, Params: params}, max(time.Until(deadline), 1))
 		switch {
+		case kindOf(err) == kindTimeout:
+			return items, failf(ActionLogs, "If the server needs longer, raise its connectionTimeoutMs.", "The server timed out, with no end to %s in %s", method, timeout).as(kindTimeout)
 		case err != nil:
 			f := *asFailure(err)
 			f.Reason += " (" + method + ")"
-			return nil, &f
+			return items, &f
 		case reply.Code() == jsonrpc.CodeMethodNotFound:
 			return nil, nil
 		case reply.Error != nil:
-			return nil, failf(ActionLogs, remedyLogs, "The server refused %s: %s", method, reply.ErrorMessage())
+			return items, failf(ActionLogs, remedyLogs, "The server refused %s: %s", method, reply.ErrorMessage())
 		}
-		if items = append(items, wire.Elements(reply.Fields.Get(member))...); len(items) > limit || len(seen) > limit {
-			return nil, failf("", "Raise limits.toolsPerServer.", "The server lists more than the limit of %d %s", limit, member)
+		c.proven.CompareAndSwap(nil, &method)
+		for _, item := range wire.Elements(reply.Fields.Get(member)) {
+			if wire.TooDeep(item) {
+				c.log.add(SourceConsole, fmt.Sprintf("One of the %s nests deeper than the limit of %d, and is left out.", member, wire.MaxDepth))
+			} else {
+				items = append(items, bytes.ToValidUTF8(item, []byte("\uFFFD")))
+			}
+		}
+		if len(items) > limit || len(seen) > limit {
+			return items[:min(len(items), limit)], failf("", "Raise limits.toolsPerServer.", "The server lists more than the limit of %d %s", limit, member)
 		}
 		// A cursor that comes round again would never end.
 		cursor := reply.Fields.Get("nextCursor")

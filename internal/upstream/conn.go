@@ -27,6 +27,8 @@ type conn struct {
 	// hello is the outcome of the handshake.
 	hello   *mcp.InitializeResult
 	version atomic.Pointer[string]
+	// proven is a harmless method that has worked on this connection.
+	proven atomic.Pointer[string]
 	// updated is told of each change to a subscribed resource.
 	updated func(params wire.Object)
 
@@ -37,13 +39,16 @@ type conn struct {
 	ending atomic.Bool
 	// listChanged and doubted wake the owner to list again or to check health.
 	listChanged, doubted chan struct{}
-	workers              sync.WaitGroup
+	// announced counts the server's list changes, and listed those that a listing has followed.
+	announced, listed atomic.Int64
+	workers           sync.WaitGroup
 
 	mu        sync.Mutex
 	closed    bool
 	lastID    int64
 	exchanges map[int64]*exchange
 	audience  attribution
+	questions []*question
 	// severity is the most verbose log level asked of a legacy server.
 	severity int
 }
@@ -59,6 +64,10 @@ type exchange struct {
 	done    bool
 	err     error
 	onReply func()
+	// started and active are when the wait began, and when the server last showed progress.
+	started, active time.Time
+	timeout         time.Duration
+	timer           *time.Timer
 }
 
 // firstID is far from the ids that servers give their own requests, so that the
@@ -106,14 +115,19 @@ func (c *conn) spawn(work func()) {
 
 var errNotSent = failf(ActionReconnect, remedyReconnect, "The connection ended").as(kindStale)
 
-func (c *conn) open(caller *Caller) (*exchange, error) {
+// open begins an exchange. expire is called if it times out.
+func (c *conn) open(caller *Caller, timeout time.Duration, expire context.CancelCauseFunc) (*exchange, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ctx.Err() != nil || !c.alive() {
 		return nil, errNotSent
 	}
 	c.lastID++
-	ex := &exchange{id: c.lastID, caller: caller, wake: make(chan struct{}, 1)}
+	now := time.Now()
+	ex := &exchange{id: c.lastID, caller: caller, wake: make(chan struct{}, 1), started: now, active: now, timeout: timeout}
+	if timeout > 0 {
+		ex.timer = time.AfterFunc(timeout, func() { c.checkTime(ex, expire) })
+	}
 	c.exchanges[ex.id] = ex
 	c.audience.begin(caller)
 	return ex, nil
@@ -127,27 +141,40 @@ func (c *conn) inFlight() int {
 
 func (c *conn) forget(ex *exchange) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	delete(c.exchanges, ex.id)
 	if !ex.done && ex.caller != nil {
-		c.audience.abandon(ex.caller)
+		c.audience.abandon(ex, c.spec.Sharing)
+	}
+	if ex.done = true; ex.timer != nil {
+		ex.timer.Stop()
+	}
+	c.withdrawNeedless()
+	unread := ex.inbox
+	c.mu.Unlock()
+	for _, m := range unread {
+		if m.Method != "" && m.ID != nil {
+			c.decline(m.ID)
+		}
 	}
 }
 
 // maxInbox bounds the notifications held for a caller that is slow to take them.
 const maxInbox = 4096
 
-// deliver queues a message for the goroutine that waits on ex. It never blocks.
-func (c *conn) deliver(ex *exchange, m wire.Message) {
+// deliver queues a message for the goroutine that waits on ex, and reports whether it could. It never blocks.
+func (c *conn) deliver(ex *exchange, m wire.Message) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ex.done || len(ex.inbox) >= maxInbox && !m.IsReply() {
-		return
+		return false
+	} else if m.Method == wire.Progress {
+		ex.active = time.Now()
 	}
 	if ex.inbox, ex.done = append(ex.inbox, m), m.IsReply(); ex.done && ex.onReply != nil {
 		ex.onReply()
 	}
 	notify.Wake(ex.wake)
+	return true
 }
 
 // abort ends an exchange that will get no reply.
@@ -200,7 +227,12 @@ func (c *conn) failure() *Failure {
 	return f
 }
 
-// drain waits for the calls in flight, which a lost session may still answer.
+func (c *conn) announce() {
+	c.announced.Add(1)
+	notify.Wake(c.listChanged)
+}
+
+// drain waits for the calls in flight, which a server that takes no more may still answer.
 func (c *conn) drain(ctx context.Context) {
 	for busy := true; busy && sleep(ctx, 50*time.Millisecond); {
 		c.mu.Lock()

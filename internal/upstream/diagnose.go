@@ -92,6 +92,7 @@ func statusFailure(response *http.Response, body []byte, spec *config.Resolved) 
 	case code == http.StatusTooManyRequests:
 		f.Action, f.Remedy = ActionReconnect, "The server is limiting requests. Wait, then try again."
 	case code >= http.StatusMultipleChoices && code < http.StatusBadRequest:
+		f.Sent = code == http.StatusFound || code == http.StatusSeeOther // which may follow a request that was carried out
 		if to, err := response.Location(); err == nil {
 			f.Reason += fmt.Sprintf(", to %s://%s%s", to.Scheme, to.Host, to.EscapedPath())
 			f.Remedy = "If that address is the MCP server, use it as the URL."

@@ -44,7 +44,11 @@ func (d *dialer) connect(ctx context.Context) (*conn, *Catalog, error) {
 		dial = d.startCommand
 	}
 	c, err := dial(handshakeCtx)
-	if err != nil {
+	if kindOf(err) == kindTimeout {
+		f := *timedOut
+		f.Detail = asFailure(err).Detail
+		return nil, nil, &f
+	} else if err != nil {
 		return nil, nil, err
 	}
 	d.legacy = !c.modern()
@@ -78,7 +82,7 @@ func (d *dialer) startCommand(ctx context.Context) (*conn, error) {
 	wasLegacy := d.legacy
 	c, err := d.open(ctx, config.Stdio, start)
 	if err != nil && d.legacy && !wasLegacy && ctx.Err() == nil {
-		// It ended on server/discover, as some older servers do.
+		// It ended or froze on server/discover, as some older servers do.
 		c, err = d.open(ctx, config.Stdio, start)
 	}
 	return c, err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -92,11 +94,16 @@ func (n *negotiation) run(ctx context.Context, offer string) error {
 func (n *negotiation) forward(ctx context.Context, m wire.Message) error {
 	c := n.conn
 	if m.ID == nil {
-		return c.link.send(ctx, &outgoing{data: wire.Request(nil, m.Method, m.Params), version: c.protocol(), method: m.Method})
+		// A server that balks at notifications/initialized may work all the same, which the listing will show.
+		_ = c.link.send(ctx, &outgoing{data: wire.Request(nil, m.Method, m.Params), version: c.protocol(), method: m.Method})
+		return ctx.Err()
 	}
 	var timeout time.Duration
 	if m.Method == wire.Discover {
 		timeout = n.patience
+	} else if deadline, bounded := ctx.Deadline(); bounded && n.unanswered && c.transport == config.Stdio {
+		// server/discover may have wedged it. Some time is kept for a process that is spared that.
+		timeout = time.Until(deadline) * 2 / 3
 	}
 	reply, err := c.roundTrip(ctx, Request{Method: m.Method, Params: m.Params}, timeout)
 	if kind := kindOf(err); m.Method == wire.Discover && err != nil && kind != kindDown && kind != kindRejected {
@@ -112,8 +119,30 @@ func (n *negotiation) forward(ctx context.Context, m wire.Message) error {
 		}
 		return err
 	}
-	if agreed := reply.Fields.Text("protocolVersion"); m.Method == wire.Initialize && agreed != "" {
-		c.version.Store(&agreed) // the notification that follows already needs it in its header
+	if m.Method == wire.Initialize && reply.Fields != nil {
+		reply = wire.Result(tidyHello(reply.Fields))
+		c.version.Store(new(reply.Fields.Text("protocolVersion"))) // the notification that follows already needs it in its header
 	}
 	return n.port.Deliver(wire.Response(m.ID, reply))
+}
+
+// tidyHello keeps of a legacy server's greeting what the console uses, in the types that the SDK insists on.
+func tidyHello(hello wire.Object) wire.Object {
+	const oldest = "2024-11-05"
+	agreed, info, capabilities := hello.Text("protocolVersion"), hello.Open("serverInfo"), wire.Object{}
+	if !slices.Contains(mcp.SupportedProtocolVersions(), agreed) && agreed < wire.LastLegacy {
+		agreed = oldest
+	}
+	for _, declared := range hello.Open("capabilities") {
+		if slices.Contains([]string{"tools", "prompts", "resources", "logging", "completions"}, declared.Name) && !wire.IsNull(declared.Value) && declared.Value.Kind() != 'f' {
+			details := conform(wire.Open(declared.Value), map[string]rule{"listChanged": aBoolean, "subscribe": aBoolean})
+			capabilities = append(capabilities, wire.Member{Name: declared.Name, Value: details.Raw()})
+		}
+	}
+	return wire.Object{
+		{Name: "protocolVersion", Value: wire.Quote(agreed)},
+		{Name: "capabilities", Value: capabilities.Raw()},
+		{Name: "instructions", Value: wire.Quote(hello.Text("instructions"))},
+		{Name: "serverInfo", Value: wire.Encode(map[string]string{"name": info.Text("name"), "version": strings.Trim(string(info.Get("version")), `"`)})},
+	}
 }

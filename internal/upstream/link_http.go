@@ -78,7 +78,7 @@ func (l *httpLink) readBody(ctx context.Context, response *http.Response, m *out
 	if err != nil {
 		return readFailure(err, l.http.url.Host)
 	}
-	if l.conn.receive(body, m.exchange); !l.conn.answered(m.exchange) {
+	if understood := l.conn.receive(body, m.exchange) || l.conn.malformed(body, m.exchange); !understood || !l.conn.answered(m.exchange) {
 		return statusFailure(response, body, l.conn.spec)
 	}
 	return nil
@@ -93,28 +93,32 @@ func (l *httpLink) refused(ctx context.Context, response *http.Response, m *outg
 	f := statusFailure(response, body, l.conn.spec)
 	if message, err := wire.Parse(body); err == nil && message.Code() != 0 && m.exchange != nil && f.State == Unreachable {
 		if l.conn.protocol() != "" || !wire.IsNull(message.ID) || message.Code() == codeUnsupportedVersion {
-			l.conn.deliver(m.exchange, message)
+			if l.conn.deliver(m.exchange, message); response.StatusCode >= http.StatusInternalServerError && m.exchange.caller != nil {
+				l.conn.suspect()
+			}
 			return nil
 		}
 	}
 	return f
 }
 
-// sessionLost recognises the 404 of the specification, and the 400 that many
-// servers send in its place. A ping tells that 400 from one about the request.
+// sessionLost recognises the 404 of the specification, and the 400 or 410 that
+// many servers send in its place. A call that ran can end in those too, so it counts
+// only if a request that is known to work now gets the same.
 func (l *httpLink) sessionLost(ctx context.Context, response *http.Response, m *outgoing) bool {
-	switch {
-	case response.Request.Header[wire.SessionHeader] == nil:
+	status, proven := response.StatusCode, l.conn.proven.Load()
+	if response.Request.Header[wire.SessionHeader] == nil || proven == nil ||
+		status != http.StatusNotFound && status != http.StatusBadRequest && status != http.StatusGone {
 		return false
-	case response.StatusCode != http.StatusBadRequest:
-		return response.StatusCode == http.StatusNotFound
+	} else if m.method == *proven {
+		return true
 	}
-	ping, err := l.post(ctx, &outgoing{data: wire.Request(wire.Quote("session-check"), wire.Ping, nil), version: m.version})
+	check, err := l.post(ctx, &outgoing{data: wire.Request(wire.Quote("session-check"), *proven, wire.Object{}), version: m.version})
 	if err != nil {
 		return false
 	}
-	defer ping.Body.Close()
-	return ping.StatusCode == http.StatusBadRequest && m.method != wire.Ping || ping.StatusCode == http.StatusNotFound
+	defer check.Body.Close()
+	return check.StatusCode == status
 }
 
 // ready gives the GET stream a moment to open. Some servers put a call's

@@ -27,19 +27,22 @@ type position struct {
 // before the reply to origin is delivered.
 func (l *httpLink) readEvents(body io.ReadCloser, origin *exchange, at *position, after func()) {
 	defer body.Close()
-	in := wire.NewReader(body, streamBuffer, l.conn.maxMessage)
+	in := wire.NewEventReader(body, streamBuffer, l.conn.maxMessage)
 	if origin != nil {
 		l.conn.beforeReply(origin, after)
 	}
 	for {
-		_, data, err := in.Event()
+		name, data, err := in.Event()
 		at.lastID, at.retry = cmp.Or(in.LastID, at.lastID), cmp.Or(in.Retry, at.retry)
 		if tooLong, ok := errors.AsType[*wire.TooLongError](err); ok {
 			l.conn.unreadable(tooLong.Edges, err, origin)
 		} else if err != nil {
 			return
-		} else {
-			l.conn.receive(data, origin)
+		} else if name == "endpoint" && origin != nil {
+			l.conn.abort(origin, failf(ActionEdit, "Set its transport to sse.", "The server speaks the older SSE transport"))
+			return
+		} else if !l.conn.receive(data, origin) {
+			l.conn.malformed(data, origin)
 		}
 	}
 }

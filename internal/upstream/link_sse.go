@@ -27,7 +27,7 @@ func openSSE(ctx context.Context, c *conn, client *httpClient) (*sseLink, error)
 		return nil, err
 	}
 	l := &sseLink{conn: c, http: client}
-	in := wire.NewReader(response.Body, streamBuffer, c.maxMessage)
+	in := wire.NewEventReader(response.Body, streamBuffer, c.maxMessage)
 	if !isEventStream(response) {
 		err = statusFailure(response, excerpt(response), c.spec)
 	} else {
@@ -69,8 +69,8 @@ func (l *sseLink) read(in *wire.Reader) {
 		} else if err != nil {
 			l.conn.fail(failf(ActionReconnect, remedyReconnect, "The server's SSE stream ended"))
 			return
-		} else {
-			l.conn.receive(data, nil)
+		} else if !l.conn.receive(data, nil) {
+			l.conn.malformed(data, nil)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -28,7 +27,9 @@ type stdioLink struct {
 	process *proc.Process
 	release func()
 	wake    chan struct{}
-	workers sync.WaitGroup
+	// stdoutDone is closed once nothing writes to the child's stdout any more.
+	stdoutDone chan struct{}
+	workers    sync.WaitGroup
 
 	mu    sync.Mutex
 	queue []byte
@@ -62,12 +63,12 @@ func startStdio(c *conn, path string, m *Manager) (*stdioLink, error) {
 		release()
 		return nil, failf(ActionEdit, "Check that the file, and any interpreter on its first line, can be run.", "The command did not start: %v", err).as(kindDown)
 	}
-	l := &stdioLink{conn: c, process: process, release: release, wake: make(chan struct{}, 1)}
-	stdoutDone, stderrDone := make(chan struct{}), make(chan struct{})
+	l := &stdioLink{conn: c, process: process, release: release, wake: make(chan struct{}, 1), stdoutDone: make(chan struct{})}
+	stderrDone := make(chan struct{})
 	l.workers.Go(l.write)
-	l.workers.Go(func() { defer close(stdoutDone); l.read() })
+	l.workers.Go(func() { defer close(l.stdoutDone); l.read() })
 	l.workers.Go(func() { defer close(stderrDone); c.log.drain(process.Stderr, l.remember) })
-	l.workers.Go(func() { l.watch(stdoutDone, stderrDone) })
+	l.workers.Go(func() { l.watch(stderrDone) })
 	return l, nil
 }
 
@@ -103,7 +104,7 @@ func (l *stdioLink) write() {
 		batch, l.queue, l.writing = l.queue, batch[:0], true
 		l.mu.Unlock()
 		if _, err := l.process.Stdin.Write(batch); err != nil {
-			l.process.Stop() // it can take no more requests; watch reports how it ended
+			l.process.Stop(l.stdoutDone) // it can take no more requests; watch reports how it ended
 			return
 		}
 		l.mu.Lock()
@@ -117,45 +118,36 @@ func (l *stdioLink) write() {
 
 func (l *stdioLink) read() {
 	in := wire.NewReader(l.process.Stdout, 64<<10, l.conn.maxMessage)
-	warned := false
+	var warning sync.Once
+	out := stdoutReader{conn: l.conn, noise: func(text []byte) {
+		warning.Do(func() {
+			l.conn.log.add(SourceConsole, "The server prints text on stdout, which is meant for MCP messages. Such lines are skipped.")
+		})
+		l.remember(l.conn.log.add(SourceStdout, string(text)))
+	}}
 	for {
 		line, err := in.Line()
 		if tooLong, ok := errors.AsType[*wire.TooLongError](err); ok {
 			l.conn.unreadable(tooLong.Edges, err, nil)
-			continue
 		} else if err != nil {
 			return
+		} else {
+			out.line(line)
 		}
-		if l.conn.receive(line, nil) || len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		// A banner printed without a newline shares its line with the next message.
-		// A request after such text is more likely the console's own, being logged.
-		if i := bytes.Index(line, []byte(`{"`)); i > 0 {
-			if m, err := wire.Parse(line[i:]); err == nil && (m.IsReply() || m.ID == nil) {
-				l.conn.receive(line[i:], nil)
-				line = line[:i]
-			}
-		}
-		if !warned {
-			warned = true
-			l.conn.log.add(SourceConsole, "The server prints text on stdout, which is meant for MCP messages. Such lines are skipped.")
-		}
-		l.remember(l.conn.log.add(SourceStdout, string(line)))
 	}
 }
 
 // watch ends the connection with the child, once its last words are in.
-func (l *stdioLink) watch(stdoutDone, stderrDone <-chan struct{}) {
+func (l *stdioLink) watch(stderrDone <-chan struct{}) {
 	select {
 	case <-l.process.Exited():
-	case <-stdoutDone:
+	case <-l.stdoutDone:
 	}
 	l.conn.ending.Store(true)
-	l.process.Stop()
+	l.process.Stop(l.stdoutDone)
 	giveUp := time.AfterFunc(drainGrace, l.closePipes)
 	defer giveUp.Stop()
-	<-stdoutDone
+	<-l.stdoutDone
 	<-stderrDone
 	f := failf(ActionLogs, remedyLogs, "The process ended (%s)", l.process.Exit())
 	f.Detail = l.lastOutput()
@@ -193,7 +185,7 @@ func (l *stdioLink) closePipes() {
 func (l *stdioLink) ready() {}
 
 func (l *stdioLink) close() {
-	l.process.Stop()
+	l.process.Stop(l.stdoutDone)
 	l.workers.Wait()
 	l.closePipes()
 	l.release()

@@ -35,6 +35,8 @@ type Options struct {
 	// CatalogChanged is called before a new catalog's server is reported as
 	// connected. cache is for Desired.Cache at the next start.
 	CatalogChanged func(server *Server, spec *config.Resolved, cache string)
+	// OffersChanged is called when some party's OwnCatalog may have changed.
+	OffersChanged func()
 }
 
 // Settings are the parts of the document that apply to every server.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"mcpconsole/internal/notify"
 	"mcpconsole/internal/wire"
 )
 
@@ -27,9 +26,9 @@ func (c *conn) receive(data []byte, origin *exchange) bool {
 	m, err := wire.Parse(data)
 	switch {
 	case err != nil:
-		return wire.Raw(data).Kind() == '{' && bytes.Contains(data, []byte(`"jsonrpc"`)) && c.unreadable(data, err, nil)
+		return false
 	case m.IsReply():
-		if ex := c.lookup(m.ID); ex != nil {
+		if ex := c.lookup(m.ID, true); ex != nil {
 			c.deliver(ex, m)
 		} else if origin != nil && wire.IsNull(m.ID) && m.Error != nil {
 			c.deliver(origin, m)
@@ -44,25 +43,34 @@ func (c *conn) receive(data []byte, origin *exchange) bool {
 }
 
 // lookup finds the exchange with an id, which some servers return as a string.
-func (c *conn) lookup(id wire.Raw) *exchange {
+func (c *conn) lookup(id wire.Raw, replied bool) *exchange {
 	number, err := strconv.ParseInt(string(bytes.Trim(id, `"`)), 10, 64)
 	if err != nil {
 		return nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if replied {
+		delete(c.audience.abandoned, number)
+	}
 	return c.exchanges[number]
 }
 
 // replyID finds the id at either end of a reply that cannot be parsed.
-var replyID = regexp.MustCompile(`^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"(?:result|error)"` +
-	`|"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$`)
+var replyID = regexp.MustCompile(`^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*"?(\d+)"?\s*,\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"(?:result|error)"` +
+	`|"id"\s*:\s*"?(\d+)"?\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$`)
+
+// malformed is unreadable for data that receive did not understand, which may be only noise.
+func (c *conn) malformed(data []byte, origin *exchange) bool {
+	_, err := wire.Parse(data)
+	return err != nil && wire.Raw(data).Kind() == '{' && bytes.Contains(data, []byte(`"jsonrpc"`)) && c.unreadable(data, err, origin)
+}
 
 // unreadable fails the one request whose reply is oversized or malformed, so
 // that it need not wait for its timeout. It reports whether there was one.
 func (c *conn) unreadable(data []byte, cause error, origin *exchange) bool {
 	if match := replyID.FindSubmatch(data); match != nil {
-		origin = cmp.Or(c.lookup(append(bytes.Clone(match[1]), match[2]...)), origin)
+		origin = cmp.Or(c.lookup(append(bytes.Clone(match[1]), match[2]...), true), origin)
 	}
 	if origin == nil {
 		c.log.add(SourceConsole, "Skipped a message from the server: "+cause.Error())
@@ -79,16 +87,20 @@ func unreadableReply(cause error) *Failure {
 func (c *conn) notified(m wire.Message, origin *exchange) {
 	switch m.Method {
 	case wire.ToolsChanged, wire.PromptsChanged, wire.ResourcesChanged:
-		notify.Wake(c.listChanged)
+		c.announce()
 	case wire.Acknowledged:
 		// Whatever changed before the stream opened was missed.
 		if m.Params.Open("notifications").Get("resourceSubscriptions") == nil {
-			notify.Wake(c.listChanged)
+			c.announce()
 		}
 	case wire.ResourceUpdated:
 		c.updated(m.Params)
+	case wire.Cancelled:
+		if q := c.question(m.Params.Get("requestId")); q != nil {
+			q.withdraw()
+		}
 	case wire.Progress:
-		if ex := c.lookup(m.Params.Get("progressToken")); ex != nil {
+		if ex := c.lookup(m.Params.Get("progressToken"), false); ex != nil {
 			c.deliver(ex, m)
 		}
 	default:
@@ -96,13 +108,15 @@ func (c *conn) notified(m wire.Message, origin *exchange) {
 			data := m.Params.Get("data")
 			c.log.add(SourceServer, m.Params.Text("level")+": "+cmp.Or(wire.Text(data), string(data)))
 		}
-		if ex := c.cause(origin); ex != nil {
-			c.deliver(ex, m)
-		} else if aside := c.soleListener(); aside != nil && m.Method != wire.Cancelled {
+		if causes := c.causes(&m, origin); len(causes) > 0 {
+			c.deliver(causes[len(causes)-1], m)
+		} else if aside := c.soleListener(); aside != nil {
 			aside(m.Method, m.Params)
 		}
 	}
 }
+
+var errNoCause = wire.Fail(jsonrpc.CodeInvalidRequest, "The console cannot tell which client this request is meant for")
 
 func (c *conn) asked(m wire.Message, origin *exchange) {
 	reply := wire.Result(wire.Object{})
@@ -111,11 +125,11 @@ func (c *conn) asked(m wire.Message, origin *exchange) {
 	case wire.Capability(m.Method) == "":
 		reply = wire.Fail(jsonrpc.CodeMethodNotFound, "The console does not relay %s", m.Method)
 	default:
-		if ex := c.cause(origin); ex != nil {
-			c.deliver(ex, m)
+		if causes := c.causes(&m, origin); len(causes) > 0 {
+			c.pose(m, causes)
 			return
 		}
-		reply = wire.Fail(jsonrpc.CodeInvalidRequest, "The console cannot tell which client %s is meant for", m.Method)
+		reply = errNoCause
 	}
 	c.tell(wire.Response(m.ID, reply))
 }

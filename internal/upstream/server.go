@@ -111,20 +111,6 @@ func (s *Server) restingStatus() Status {
 	return idleStatus
 }
 
-// publish makes a slot's catalog the server's. Another caller's connection
-// speaks for the server only while the status connection cannot.
-func (s *Server) publish(sl *slot, catalog *Catalog) {
-	old := s.Catalog()
-	if old != nil && (old.encoded == catalog.encoded || sl.key != "" && s.Status().State == Connected) || s.ctx.Err() != nil {
-		return
-	}
-	for _, note := range catalog.Notes {
-		s.Log.add(SourceConsole, note)
-	}
-	s.catalog.Store(catalog)
-	s.manager.options.CatalogChanged(s, s.spec(), catalog.cache(s.fingerprint))
-}
-
 // Reconnect drops every connection, and makes the status connection again at once.
 func (s *Server) Reconnect() {
 	s.everUsed.Store(true)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/wire"
 )
@@ -72,7 +74,7 @@ func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply
 			return wire.Reply{}, s.explain(err)
 		}
 		reply, err := c.call(ctx, req, spec.RequestTimeout)
-		if sl.observe(c, err); kindOf(err) != kindStale || attempt > 0 {
+		if sl.observe(c, reply, err); kindOf(err) != kindStale || attempt > 0 {
 			return reply, s.explain(err)
 		}
 	}
@@ -90,11 +92,14 @@ func (s *Server) Await(ctx context.Context, party Party) error {
 }
 
 // observe lets the state follow the outcome of a real call.
-func (sl *slot) observe(c *conn, err error) {
+func (sl *slot) observe(c *conn, reply wire.Reply, err error) {
 	if timedOut := kindOf(err) == kindTimeout; err == nil || timedOut {
 		sl.stalled.Store(timedOut)
 	}
 	if err == nil {
+		if sl.failedCalls.Store(0); reply.Error != nil && reply.Code() != jsonrpc.CodeInvalidParams {
+			c.suspect() // this is how some servers say that they have lost the session
+		}
 		if sl.served.Store(true); sl.troubled.Load() && c.alive() {
 			if sl.state() == NotResponding {
 				c.suspect()
@@ -114,7 +119,14 @@ func (sl *slot) observe(c *conn, err error) {
 		c.ending.Store(true)
 		c.suspect()
 	default:
-		c.suspect()
+		if c.suspect(); sl.failedCalls.Add(1) >= maxFailedCalls && c.alive() && f.kind != kindDown {
+			// Whatever it says to a ping, the server is not doing its job.
+			status := f.Status
+			if status.Reason, status.Transport = "Its latest calls all failed: "+f.Reason, c.transport; status.State == Unreachable {
+				status.State = NotResponding
+			}
+			sl.report(status)
+		}
 	}
 }
 

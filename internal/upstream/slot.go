@@ -19,6 +19,12 @@ type slot struct {
 	dialer dialer
 	// conn is nil while there is no connection.
 	conn atomic.Pointer[conn]
+	// catalog is what the slot's connection last listed.
+	catalog atomic.Pointer[Catalog]
+	// answersPings is nil until that is known. Only the owner uses it.
+	answersPings *bool
+	// failedCalls counts those in a row that got no answer.
+	failedCalls atomic.Int32
 	// wanted and restarted wake the owner: for a call, and for Reconnect.
 	wanted, restarted chan struct{}
 	// turn queues the calls to a server that takes one at a time.
@@ -58,6 +64,9 @@ func (s *Server) startSlot(key string, party Party) *slot {
 		<-s.predecessor
 		sl.run(ctx)
 		sl.settle(nil, errClosed)
+		if own := sl.catalog.Swap(nil); key != "" && own != nil && !own.equals(s.Catalog()) {
+			s.manager.options.OffersChanged()
+		}
 	})
 	return sl
 }

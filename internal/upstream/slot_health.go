@@ -1,23 +1,24 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"mcpconsole/internal/wire"
 )
 
 // health watches one live connection. Its methods run on the slot's owner.
 type health struct {
-	slot      *slot
-	conn      *conn
-	catalog   *Catalog
-	refreshed time.Time
+	slot               *slot
+	conn               *conn
+	catalog            *Catalog
+	refreshed, checked time.Time
 	// stale is set while the last listing failed.
 	stale  bool
 	missed int
-	// answersPings is nil until that is known.
-	answersPings *bool
 }
 
 // serve keeps the catalog and the state true until the connection ends, and says why it did.
@@ -48,6 +49,7 @@ func (sl *slot) serve(ctx context.Context, c *conn, catalog *Catalog) error {
 			sleep(ctx, refreshGap-time.Since(h.refreshed))
 			err = h.refresh(ctx)
 		case <-c.doubted:
+			sleep(ctx, refreshGap-time.Since(h.checked))
 			err = h.check(ctx)
 		case <-ticks.C:
 			if time.Since(h.refreshed) > refreshEvery {
@@ -71,38 +73,51 @@ func (sl *slot) closeIfIdle(c *conn, timeout time.Duration) bool {
 	return true
 }
 
-// check asks for a sign of life. Any reply is one, an error too.
+// check asks for a sign of life. Some servers ignore a ping, refuse it or die of
+// it, but every one must list its tools, so a listing has the last word.
 func (h *health) check(ctx context.Context) error {
-	if !h.conn.alive() {
+	sl, c := h.slot, h.conn
+	if h.checked = time.Now(); !c.alive() {
 		return h.judge(errNotSent)
-	}
-	if h.stale || h.answersPings != nil && !*h.answersPings {
+	} else if h.stale || sl.answersPings != nil && !*sl.answersPings {
 		return h.refresh(ctx)
 	}
-	method := wire.Ping
-	if h.conn.modern() {
+	method, known, timeout := wire.Ping, sl.answersPings != nil, min(checkTimeout, sl.server.spec().RequestTimeout)
+	if c.modern() {
 		method = wire.Discover
 	}
-	began := time.Now()
-	_, err := h.conn.call(ctx, Request{Method: method}, min(checkTimeout, h.slot.server.spec().RequestTimeout))
-	if err == nil {
-		h.answersPings = new(true)
-		h.slot.server.observeLatency(time.Since(began))
-	} else if kind := kindOf(err); ctx.Err() == nil && (kind == kindOther || kind == kindTimeout && h.answersPings == nil) && !h.busy() {
-		// Some servers ignore a ping, or choke on it. Every one must list its tools.
-		if err = h.refresh(ctx); !h.stale && h.answersPings == nil {
-			h.answersPings = new(false)
-		}
-		return err
+	if !known {
+		timeout = min(timeout, firstPingTimeout)
 	}
-	return h.judge(err)
+	reply, err := c.call(ctx, Request{Method: method}, timeout)
+	switch kind := kindOf(err); {
+	case err == nil && (reply.Error == nil || reply.Code() == jsonrpc.CodeMethodNotFound):
+		if sl.answersPings = new(true); reply.Error == nil {
+			c.proven.Store(&method)
+		}
+		sl.server.observeLatency(time.Since(h.checked))
+		return h.judge(nil)
+	case !c.alive() && !known:
+		sl.answersPings = new(false)
+		return h.judge(errNotSent)
+	case ctx.Err() != nil, kind != kindOther && kind != kindTimeout, kind == kindTimeout && (known || h.busy()):
+		return h.judge(err)
+	}
+	if err = h.refresh(ctx); !known && !h.stale {
+		sl.answersPings = new(false)
+	} else if known && h.stale && reply.Error != nil {
+		// It is there, and refuses what it used to answer: it has forgotten the session.
+		return cmp.Or[error](err, errSessionLost)
+	}
+	return err
 }
 
 func (h *health) refresh(ctx context.Context) error {
 	began := time.Now()
+	defer h.conn.listed.Store(h.conn.announced.Load())
 	catalog, err := h.conn.list(ctx, h.catalog, h.slot.server.manager.limits().ToolsPerServer)
 	if h.refreshed, h.stale = time.Now(), err != nil; err == nil {
-		if h.catalog = catalog; h.answersPings == nil || !*h.answersPings {
+		if h.catalog = catalog; h.slot.answersPings == nil || !*h.slot.answersPings {
 			h.slot.server.observeLatency(time.Since(began))
 		}
 		h.slot.server.publish(h.slot, catalog)
@@ -124,7 +139,7 @@ func (h *health) judge(err error) error {
 	case err == nil:
 		// A server may answer pings while it refuses calls or listings.
 		sl.stalled.Store(false)
-		if h.missed = 0; sl.state() == NotResponding && !h.stale {
+		if h.missed = 0; sl.state() == NotResponding && !h.stale && sl.failedCalls.Load() < maxFailedCalls {
 			sl.reportConnected(h.conn)
 		}
 		sl.server.manager.Changed.Notify() // for the latency

@@ -35,7 +35,7 @@ func (sl *slot) run(ctx context.Context) {
 		case ctx.Err() != nil:
 			return
 		case errors.Is(err, errRestarted):
-			failures, quickRestarts, sl.dialer.legacy = 0, 0, false
+			failures, quickRestarts, sl.dialer.legacy, sl.answersPings = 0, 0, false, nil
 			sl.report(Status{State: Connecting, Reason: "Reconnecting"})
 		case errors.Is(err, errIdle):
 			if quickRestarts = 0; !sl.rest(ctx) {
@@ -77,13 +77,14 @@ func (sl *slot) live(parent context.Context) (connected bool, err error) {
 	sl.dialer.spec = sl.server.spec()
 	c, catalog, err := sl.dialer.connect(ctx)
 	if err == nil {
+		sl.failedCalls.Store(0)
 		sl.server.publish(sl, catalog)
 		sl.reportConnected(c)
 		sl.settle(c, nil)
 		c.spawn(func() { sl.resubscribe(c) })
 		err = sl.serve(ctx, c, catalog)
 		c.ending.Store(true)
-		if kindOf(err) == kindStale {
+		if c.transport != config.Stdio {
 			sl.server.workers.Go(func() { c.drain(parent); c.close() })
 		} else {
 			c.close()

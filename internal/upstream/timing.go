@@ -12,12 +12,15 @@ const (
 	checkEvery   = 15 * time.Second
 	refreshEvery = 5 * time.Minute
 	checkTimeout = 5 * time.Second
-	// maxMissedChecks in a row end a connection.
+	// firstPingTimeout is how long it takes to learn that a server ignores pings.
+	firstPingTimeout = 2 * time.Second
+	// maxMissedChecks in a row end a connection, and maxFailedCalls in a row show in its state.
 	maxMissedChecks = 3
+	maxFailedCalls  = 3
 	// refreshGap spaces the listings of a server that announces changes without pause.
 	refreshGap = 100 * time.Millisecond
 	// sideListTimeout keeps a list of prompts or resources from holding up the tools.
-	sideListTimeout = 5 * time.Second
+	sideListTimeout = 2 * time.Second
 	// A connection that lasted stableAfter was healthy. After maxQuickRestarts
 	// that did not, restarts back off.
 	stableAfter      = 10 * time.Second

@@ -57,18 +57,6 @@ func shapeFault(definition wire.Object) string {
 	if schema.Text("type") != "object" {
 		return `Its input schema lacks "type": "object" at the root, which MCP requires.`
 	}
-	for _, want := range []struct {
-		in   wire.Object
-		name string
-		kind byte
-	}{
-		{definition, "title", '"'}, {definition, "description", '"'}, {definition, "annotations", '{'}, {definition, "_meta", '{'},
-		{definition, "outputSchema", '{'}, {definition, "icons", '['}, {schema, "properties", '{'}, {schema, "required", '['},
-	} {
-		if value := want.in.Get(want.name); value != nil && byte(value.Kind()) != want.kind {
-			return fmt.Sprintf("Its %s has the wrong JSON type.", want.name)
-		}
-	}
 	for _, property := range schema.Open("properties") {
 		if property.Value.Kind() != '{' && booleanSchemas[string(property.Value)] == "" {
 			return fmt.Sprintf("The schema of its argument %q is not a schema.", property.Name)

@@ -3,6 +3,7 @@ package upstream
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,10 +36,34 @@ func ForLegacyClient(definition wire.Object) wire.Object {
 
 var booleanSchemas = map[string]string{"true": `{}`, "false": `{"not":{}}`}
 
-// compiles reports whether a schema describes an object, by known types and references that lead somewhere.
+// keywordKinds are the JSON types that validators insist on, by first character.
+var keywordKinds = map[string]string{
+	"exclusiveMinimum": "0", "exclusiveMaximum": "0", "minimum": "0", "maximum": "0", "minLength": "0", "maxLength": "0",
+	"minItems": "0", "maxItems": "0", "multipleOf": "0", "required": "[", "enum": "[", "allOf": "[", "anyOf": "[", "oneOf": "[",
+	"properties": "{", "pattern": `"`, "format": `"`, "$ref": `"`, "type": `"[`, "items": "{[tf", "uniqueItems": "tf", "id": "",
+}
+
+// foreignPattern finds, in a pattern whose valid escapes and classes are blanked,
+// what Python or Go accept and JavaScript's Unicode mode does not.
+var (
+	validEscape    = regexp.MustCompile(`\\[pP]\{[\w=]+\}|\\u\{\w+\}|\\[\^$\\.*+?()[\]{}|/dDwWsSbBfnrtvcxuk0-9]`)
+	validClass     = regexp.MustCompile(`\[(?:[^\]\\]|\\-)*\]|\{\d+(?:,\d*)?\}`)
+	foreignPattern = regexp.MustCompile(`[\\{}[\]]|\(\?[^:=!<]|[*+?]\+`)
+)
+
+// compiles reports whether a schema describes an object, in terms that the TypeScript client's validator takes.
 func compiles(schema wire.Raw) bool {
+	resolved := map[string]bool{"": true}
 	return wire.Open(schema).Text("type") == "object" && wire.WalkSchema(schema, func(node wire.Object, _ []string, _ bool) error {
-		if kind, ref := node.Text("type"), node.Text("$ref"); kind != "" && !slices.Contains(schemaTypes, kind) || !resolves(schema, ref) {
+		kind, ref := node.Text("type"), node.Text("$ref")
+		resolved[ref] = resolved[ref] || resolves(schema, ref)
+		mistyped := slices.ContainsFunc(node, func(m wire.Member) bool {
+			kinds, checked := keywordKinds[m.Name]
+			return checked && ofKind(kinds)(m.Value) == nil
+		})
+		pattern := validClass.ReplaceAllString(validEscape.ReplaceAllString(node.Text("pattern"), "x"), "x")
+		if mistyped || !resolved[ref] || kind != "" && !slices.Contains(schemaTypes, kind) ||
+			node.Get("nullable") != nil && node.Get("type") == nil || foreignPattern.MatchString(pattern) {
 			return errors.ErrUnsupported
 		}
 		return nil

@@ -14,16 +14,18 @@ func toolWith(members string) *Tool {
 
 func TestFaultsAndWarnings(t *testing.T) {
 	for members, want := range map[string]struct{ fault, warning string }{
-		`"inputSchema":{"type":"object","properties":{"a":{"type":"array","items":{}},"b":{"type":["string","null"]}}}`: {},
-		`"inputSchema":{"type":"object","properties":{"a":{"anyOf":[{"type":"array"}]}}}`:                               {warning: "a is an array without items"},
-		`"inputSchema":{"type":"object","properties":{"a":{"type":"int"}}}`:                                             {warning: `"int"`},
-		`"inputSchema":{"type":"object","oneOf":[{}]}`:                                                                  {warning: "oneOf at its root"},
-		`"inputSchema":{"type":"object","properties":{"a[]":{}}}`:                                                       {warning: "a[] is a property name"},
-		`"inputSchema":{"type":"object"},"outputSchema":{"type":"object","properties":{"a":{"$ref":"#/$defs/gone"}}}`:   {warning: "output schema"},
-		`"inputSchema":{"type":"object"},"outputSchema":{"type":"object","not":{"$ref":"#/anyOf/0"},"anyOf":[{}]}`:      {},
-		`"inputSchema":{"$ref":"#/$defs/a"}`:                                                                            {fault: "at the root"},
-		`"inputSchema":{"type":"object","properties":{"a":"string"}}`:                                                   {fault: "is not a schema"},
-		`"inputSchema":{"type":"object"},"description":7`:                                                               {fault: "description"},
+		`"inputSchema":{"type":"object","properties":{"a":{"type":"array","items":{}},"b":{"type":["string","null"]}}}`:           {},
+		`"inputSchema":{"type":"object","properties":{"a":{"anyOf":[{"type":"array"}]}}}`:                                         {warning: "a is an array without items"},
+		`"inputSchema":{"type":"object","properties":{"a":{"type":"int"}}}`:                                                       {warning: `"int"`},
+		`"inputSchema":{"type":"object","oneOf":[{}]}`:                                                                            {warning: "oneOf at its root"},
+		`"inputSchema":{"type":"object","properties":{"a[]":{}}}`:                                                                 {warning: "a[] is a property name"},
+		`"inputSchema":{"type":"object"},"outputSchema":{"type":"object","properties":{"a":{"$ref":"#/$defs/gone"}}}`:             {warning: "output schema"},
+		`"inputSchema":{"type":"object"},"outputSchema":{"type":"object","not":{"$ref":"#/anyOf/0"},"anyOf":[{}]}`:                {},
+		`"inputSchema":{"$ref":"#/$defs/a"}`:                                                                                      {fault: "at the root"},
+		`"inputSchema":{"type":"object","properties":{"a":"string"}}`:                                                             {fault: "is not a schema"},
+		`"inputSchema":{"type":"object"},"outputSchema":{"type":"object","not":{"pattern":"^(?!\\.)[\\w\\-+]{1,3}\\/\\p{L}+?$"}}`: {},
+		`"inputSchema":{"type":"object"},"outputSchema":{"type":"object","not":{"pattern":"^\\d+\\-\\d+$"}}`:                      {warning: "output schema"},
+		`"inputSchema":{"type":"object"},"annotations":{"destructiveHint":"true"}`:                                                {fault: "destructiveHint"},
 	} {
 		tool := toolWith(members)
 		for got, part := range map[string]string{"fault: " + tool.Fault: want.fault, "warning: " + strings.Join(tool.Warnings(), " "): want.warning} {

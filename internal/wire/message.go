@@ -2,12 +2,14 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 // MaxDepth is how deeply a client's message may nest.
@@ -56,7 +58,7 @@ func ParseStrict(data []byte) (Message, error) {
 	if kind := m.ID.Kind(); m.ID != nil && kind != '"' && kind != '0' {
 		return Message{}, fmt.Errorf("%w: id must be a string or a number", ErrEnvelope)
 	}
-	if err == nil && tooDeep(data) {
+	if err == nil && TooDeep(data) {
 		err = fmt.Errorf("%w: it nests deeper than the limit of %d", ErrEnvelope, MaxDepth)
 	}
 	return m, err
@@ -70,6 +72,7 @@ func parse(data []byte, strict bool) (m Message, err error) {
 	s := scan(data, options)
 	defer s.release()
 	var version, badParams Raw
+	foreign := false
 	_, err = s.members(func(name []byte) error {
 		if s.PeekKind() == '{' {
 			switch string(name) {
@@ -97,6 +100,8 @@ func parse(data []byte, strict bool) (m Message, err error) {
 			if !IsNull(value) {
 				m.Error = value
 			}
+		default:
+			foreign = true
 		}
 		return err
 	})
@@ -111,17 +116,21 @@ func parse(data []byte, strict bool) (m Message, err error) {
 	switch {
 	case m.Method == "" && !m.IsReply():
 		err = fmt.Errorf("%w: it has no method, result or error", ErrEnvelope)
-	case strict && Text(version) != "2.0":
+	// A server may leave the version out, but a line of its log may have an id and a result too.
+	case version == nil && (foreign || m.IsReply() && m.Fields == nil && m.Error.Kind() != '{'), strict && Text(version) != "2.0":
 		err = fmt.Errorf(`%w: jsonrpc must be "2.0"`, ErrEnvelope)
 	case strict && !IsNull(badParams):
 		err = fmt.Errorf("%w: params must be an object", ErrEnvelope)
 	case strict && m.Method != "" && (m.Result != nil || m.Error != nil):
 		err = fmt.Errorf("%w: it is both a request and a response", ErrEnvelope)
+	case m.Error != nil && m.Error.Kind() != '{':
+		m.Error = Fail(jsonrpc.CodeInternalError, "%s", cmp.Or(Text(m.Error), string(m.Error))).Error
 	}
 	return m, err
 }
 
-func tooDeep(data []byte) bool {
+// TooDeep reports whether JSON nests deeper than MaxDepth.
+func TooDeep(data []byte) bool {
 	if len(data) <= 2*MaxDepth || bytes.Count(data, []byte{'{'})+bytes.Count(data, []byte{'['}) <= MaxDepth {
 		return false
 	}

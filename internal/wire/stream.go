@@ -38,6 +38,11 @@ func NewReader(in io.Reader, size, limit int) *Reader {
 	return &Reader{in: bufio.NewReaderSize(in, size), limit: limit}
 }
 
+// NewEventReader is NewReader for a stream that is read by Event.
+func NewEventReader(in io.Reader, size, limit int) *Reader {
+	return NewReader(&lineFeeds{in: in}, size, limit)
+}
+
 // Line returns the next line, which the caller may keep.
 func (r *Reader) Line() ([]byte, error) {
 	var chunks [][]byte
@@ -83,7 +88,7 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 		} else if err != nil {
 			return "", nil, err
 		}
-		field, value, _ := bytes.Cut(line, []byte(":"))
+		field, value, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("\uFEFF")), []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
 		case "":

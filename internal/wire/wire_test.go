@@ -46,8 +46,8 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestEvents(t *testing.T) {
-	in := NewReader(iotest.OneByteReader(strings.NewReader(
-		": comment\r\nid: 1\r\nretry: 30\r\ndata:\r\n\r\n"+"event: endpoint\ndata: /a\n\n"+"data: one\ndata:two\nid: 2\n\n"+"data: unterminated")), 16, 100)
+	in := NewEventReader(iotest.OneByteReader(strings.NewReader(
+		"\uFEFFretry: 30\r\n: comment\r\nid: 1\r\ndata:\r\n\r\n"+"event: endpoint\rdata: /a\r\r"+"data: one\r\ndata:two\nid: 2\n\n"+"data: unterminated")), 16, 100)
 	for _, want := range []string{"endpoint /a", " one\ntwo", " unterminated"} {
 		if name, data, err := in.Event(); err != nil || name+" "+string(data) != want {
 			t.Fatalf("got %q %q %v, want %q", name, data, err, want)

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -30,6 +31,15 @@ func main() {
 	if options.Stubborn {
 		signal.Ignore(syscall.SIGTERM)
 		defer time.Sleep(lifetime)
+	}
+	if options.CleanUpMs > 0 {
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		defer func() {
+			<-ctx.Done()
+			time.Sleep(time.Duration(options.CleanUpMs) * time.Millisecond)
+			server.Note("cleaned up")
+			stop()
+		}()
 	}
 	server.Note("start %d", os.Getpid())
 	if isChild {

@@ -1,0 +1,85 @@
+package upstream
+
+import (
+	"maps"
+
+	"mcpconsole/internal/config"
+)
+
+// publish records what a slot's connection lists. The status connection's list
+// is the server's. Another's is for its own party, and stands in for the server's
+// only while there is none.
+func (s *Server) publish(sl *slot, catalog *Catalog) {
+	before, common := sl.catalog.Swap(catalog), s.Catalog()
+	if sl.key != "" && common != nil || s.ctx.Err() != nil {
+		if !catalog.equals(before) && (before != nil || !catalog.equals(common) || s.perRequester()) {
+			s.manager.options.OffersChanged()
+		}
+		return
+	}
+	if sl.key != "" {
+		catalog = catalog.impersonal()
+	}
+	if catalog.equals(common) {
+		return
+	}
+	for _, note := range catalog.Notes {
+		s.Log.add(SourceConsole, note)
+	}
+	s.catalog.Store(catalog)
+	s.manager.options.CatalogChanged(s, s.spec(), catalog.cache(s.fingerprint))
+}
+
+func (c *Catalog) equals(other *Catalog) bool { return other != nil && c.encoded == other.encoded }
+
+func (s *Server) perRequester() bool {
+	spec := s.spec()
+	return spec != nil && spec.OAuth.Identity == config.IdentityPerRequester
+}
+
+// withoutResources leaves out what is most likely one account's own.
+func (c *Catalog) withoutResources() *Catalog {
+	if len(c.Resources) == 0 {
+		return c
+	}
+	listing := c.Listing
+	listing.Lists = maps.Clone(c.Lists)
+	delete(listing.Lists, "resources")
+	return newCatalog(listing)
+}
+
+// OwnCatalog returns what a party is offered, or nil if that is the server's Catalog.
+func (s *Server) OwnCatalog(party Party) *Catalog {
+	spec, common := s.spec(), s.Catalog()
+	if spec == nil || common == nil || s.slotKey(spec, party) == "" {
+		return nil
+	}
+	var own *Catalog
+	if sl := s.slot(s.slotKey(spec, party)); sl != nil {
+		own = sl.catalog.Load()
+	}
+	if own == nil && s.perRequester() {
+		own = common.impersonal()
+	}
+	if common.equals(own) {
+		return nil
+	}
+	return own
+}
+
+func (s *Server) slot(key string) *slot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.slots[key]
+}
+
+// Relisting reports whether the party's connection has announced a change that is not listed yet.
+func (s *Server) Relisting(party Party) bool {
+	if spec := s.spec(); spec != nil {
+		if sl := s.slot(s.slotKey(spec, party)); sl != nil {
+			c := sl.conn.Load()
+			return c != nil && c.alive() && c.announced.Load() > c.listed.Load()
+		}
+	}
+	return false
+}
