@@ -206,6 +206,8 @@ func TestOAuthSharedLoginMustBeLent(t *testing.T) {
 	c.signInTo("m")
 	team, public := c.connect(c.newToken("t", object{"audience": "team"}), legacy), c.connect(c.newToken("p", object{"audience": "public"}), legacy)
 	mustHold(t, team.call("m__whoami", nil), "has not been lent to the team audience")
+	explained, _, _ := c.try("explain", "t", "m__whoami", "--json")
+	mustHold(t, explained, "has not been lent", "mcp.servers.m.oauth.lendTo")
 	if wantCount(t, g, "call", 0); slices.Contains(team.toolNames(), "m__whoami") {
 		t.Fatal("a tool that cannot be called is listed")
 	}
