@@ -153,3 +153,17 @@ func TestOnePromptCanBeDenied(t *testing.T) {
 	}
 	mustNotHold(t, log.String(), "confide")
 }
+
+func TestASkillFileHasASwitchAndAnExplanation(t *testing.T) {
+	t.Parallel()
+	skills := t.TempDir()
+	writeSkill(t, skills, "review", "description: Review code", "Read it twice.")
+	c := startConsole(t, skillsIn(skills))
+	cl := c.connect(c.newToken("laptop"), modern)
+	c.run("session", "deny", "laptop", "skill__review")
+	mustHold(t, cl.call("skill__review", nil), "switched off")
+	mustHold(t, c.run("explain", "laptop", "skill__review"), "deny. The tool is switched off")
+	mustHold(t, c.run("session", "tools", "laptop"), "skill__review")
+	c.run("session", "allow", "laptop", "skill__review")
+	mustHold(t, cl.call("skill__review", nil), "Read it twice")
+}
