@@ -69,6 +69,8 @@ var accessCases = []struct {
 	{"VS Code's sandbox", "", `{"servers": {"a": {"command": "x", "sandboxEnabled": true}}}`, []string{"deny a/ls"}},
 	{"mcp-config.yaml", "", "mcpServers:\n  a:\n    command: x\n    config:\n      toolBlacklist: [rm]\n  b:\n    command: x\n    disabled: true", []string{"deny a/rm", "allow a/ls", "deny b/ls"}},
 	{"mcp-remote", "", `{"mcpServers": {"a": {"command": "npx", "args": ["mcp-remote", "https://a.test", "--ignore-tool", "RM*"]}}}`, []string{"deny a/rm_all", "allow a/ls"}},
+	{"another console's patterns only tighten", "", `{mcp: {servers: {a: {command: "x"}}}, audiences: {personal: {approval: "ask", toolOverrides: {"*__ls": "allow", "*__rm": "deny"}}}}`,
+		[]string{"ask a/ls", "deny a/rm"}},
 	{"another console", "", `{mcp: {servers: {a: {command: "x", prefix: "p"}}}, tools: {deny: ["p__rm"]}, audiences: {team: {servers: ["a"], grants: {a: ["l*"]}}}, agents: {none: {servers: []}}, roles: {lead: {audience: "personal", tools: ["a/cp"]}}}`,
 		[]string{"deny a/rm", "allow a/ls for team", "deny a/cp for team", "deny a/ls for agent=none", "allow a/cp for role=lead", "deny a/ls for role=lead"}},
 }

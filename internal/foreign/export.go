@@ -93,8 +93,8 @@ func (x *exporter) server(named *policy.Server) *Server {
 			return text
 		}
 		text = x.references(text)
-		for n := 1; strings.Contains(text, config.Mask); n++ {
-			what := fmt.Sprintf("secret %d in %s of %s, which console.json spells out", n, strings.Join(path, "."), s.Name)
+		for strings.Contains(text, config.Mask) {
+			what := fmt.Sprintf("what console.json has in its place, in %s of %s", strings.Join(path, "."), s.Name)
 			text = strings.Replace(text, config.Mask, "${"+x.variable(s.Name+"_"+path[len(path)-1], what, true)+"}", 1)
 		}
 		return text

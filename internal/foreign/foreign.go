@@ -87,13 +87,15 @@ type reading struct {
 	companions []*json5.Node
 	// variables are those that the file itself defines.
 	variables map[string]string
+	// seen are the entries that were read or skipped.
+	seen map[*json5.Node]bool
 	err       error
 }
 
 // Read reads a file. A bad server is skipped; a mistake in the syntax or in an
 // access rule is a *fault.Error that gives its line.
 func Read(file File) (*Source, error) {
-	r := &reading{file: file, variables: map[string]string{}}
+	r := &reading{file: file, variables: map[string]string{}, seen: map[*json5.Node]bool{}}
 	var err error
 	if r.root, err = parse(file); err != nil {
 		return nil, err
@@ -114,8 +116,15 @@ func Read(file File) (*Source, error) {
 	if len(r.Servers)+len(r.Skipped) == 0 {
 		return nil, fault.New(fault.Invalid, "the text holds no server: expected an entry with a command or a url, in a section such as %s", r.Format.section)
 	}
+	for _, other := range Formats {
+		if unread := r.root.Get(strings.Split(other.section, ".")...); slices.ContainsFunc(children(unread), r.unread) {
+			r.note("The file also has servers under %s, which are not read as part of this format.", other.section)
+		}
+	}
 	return &r.Source, nil
 }
+
+func (r *reading) unread(n *json5.Node) bool { return isEntry(n) && !r.seen[n] }
 
 func (r *reading) fail(at *json5.Node, format string, args ...any) {
 	if r.err == nil {

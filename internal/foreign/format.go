@@ -95,7 +95,7 @@ func detect(file File, root *json5.Node) string {
 		return "netclaw"
 	case root.Get("context_servers") != nil:
 		return "zed"
-	case anyIs(mcp, "type", "local", "remote"), anyIs(mcp.Get("servers"), "type", "local", "remote"):
+	case slices.ContainsFunc(children(mcp), isEntry), anyIs(mcp.Get("servers"), "type", "local", "remote"):
 		return "opencode"
 	case root.Get("mcpServers") != nil, root.Get("mcp_servers") != nil:
 	case root.Get("servers") != nil:
@@ -112,11 +112,13 @@ func detect(file File, root *json5.Node) string {
 func detectClaw(name, text string, root *json5.Node) string {
 	mcp, base := root.Get("mcp"), path.Base(name)
 	switch {
+	case has(root, "audiences"), anyHas(root.Get("roles"), "audience"), anyHas(root.Get("agents"), "servers"):
+		return own
 	case strings.Contains(base, OpenClaw):
 		return OpenClaw
 	case strings.Contains(base, goClaw):
 		return goClaw
-	case base == "console.json", has(root, "audiences"), anyHas(root.Get("roles"), "audience"), anyHas(root.Get("agents"), "servers"), strings.Contains(text, "${secret:"):
+	case base == "console.json", strings.Contains(text, "${secret:"):
 		return own
 	case base == "settings.json", has(mcp, "inputs"), strings.Contains(text, "${input:"):
 		return vsCode
@@ -139,7 +141,7 @@ func detectClient(name string, root *json5.Node) string {
 		return "claude-code"
 	case strings.Contains(name, "windsurf"), anyHas(servers, "serverUrl"):
 		return "windsurf"
-	case anyHas(servers, "httpUrl", "trust"), has(root, "security", "selectedAuthType", "general", "ui"), has(root.Get("mcp"), "allowed", "excluded"):
+	case base == "settings.json", anyHas(servers, "httpUrl", "trust"), has(root, "security", "selectedAuthType", "general", "ui"), has(root.Get("mcp"), "allowed", "excluded"):
 		return gemini
 	}
 	return Common

@@ -42,6 +42,9 @@ func (p *planner) carryAudience(n *newcomer, audience config.Audience) {
 
 	before := p.doc.Policy.Audiences[audience]
 	general, _ := valueFor(from.ServerDefaults, n.written)
+	if general == "" && from.Approval == config.ModeAuto {
+		general = config.ModeAsk // as a server's own mode, auto would replace what a guarded chat asks
+	}
 	general = cmp.Or(general, from.Approval)
 	floor, _ := valueFor(before.ServerDefaults, n.Name)
 	floor = stricter(cmp.Or(floor, before.Approval), config.ModeAllow)
@@ -49,7 +52,7 @@ func (p *planner) carryAudience(n *newcomer, audience config.Audience) {
 		setFor(&to.ServerDefaults, n.Name, general)
 		n.say("Approval for %s: %s.", who, general)
 	}
-	overrides := n.overrides(from)
+	overrides := n.overrides(from, general)
 	for _, tool := range slices.Sorted(maps.Keys(overrides)) {
 		// An override replaces what the document would ask, so it must ask no less.
 		asked := n.modeUnder(before, tool)
@@ -61,7 +64,7 @@ func (p *planner) carryAudience(n *newcomer, audience config.Audience) {
 }
 
 // overrides returns the source's approval modes by pattern of the server's tool names.
-func (n *newcomer) overrides(from config.AudienceRules) map[string]config.Mode {
+func (n *newcomer) overrides(from config.AudienceRules, general config.Mode) map[string]config.Mode {
 	byTool := map[string]config.Mode{}
 	add := func(tool string, mode config.Mode) {
 		if earlier, _ := valueFor(byTool, tool); mode != "" {
@@ -73,8 +76,12 @@ func (n *newcomer) overrides(from config.AudienceRules) map[string]config.Mode {
 	}
 	stems := added([]string{n.written + "/", stemOf(n.written)}, n.stems...)
 	for _, key := range slices.Sorted(maps.Keys(from.ToolOverrides)) {
+		mode := from.ToolOverrides[key]
+		if strings.Contains(key, "*") { // a pattern can only tighten
+			mode = stricter(mode, general)
+		}
 		for _, tool := range toolsOf([]string{key}, stems) {
-			add(tool, from.ToolOverrides[key])
+			add(tool, mode)
 		}
 	}
 	// Nor may one tool's mode replace that of a pattern which covers it.

@@ -69,7 +69,7 @@ func (r *reading) clawEntry(s *Server, n *json5.Node) error {
 			value.Text, value.Kind, value.Children = r.secretRef(s, value), json5.String, nil
 		}
 	}
-	if agents := take(n.Get("codex"), "agents"); agents != nil {
+	if take(n.Get("codex"), "agents") != nil {
 		s.note("codex.agents is left out, as it is about OpenClaw's Codex runs.")
 	}
 	mcp := r.root.Get("mcp")

@@ -83,6 +83,11 @@ func (r *reading) netclawAudience(audience config.Audience, profile *json5.Node)
 		r.fail(mode, "McpServersMode must be All or Allowlist")
 	}
 	rules.Servers, rules.Grants = exactNames(r.list(anyCase(profile, "AllowedMcpServers"))), map[string][]string{}
+	for _, name := range rules.Servers {
+		if anyCase(r.root, "McpServers", name) == nil {
+			r.note("The %s audience lists %s, which is no server in the file.", audience, name)
+		}
+	}
 	for _, grant := range r.members(anyCase(profile, "McpServerToolGrants")) {
 		if isSet(grant) {
 			rules.Grants[grant.Key] = exactNames(r.list(grant))

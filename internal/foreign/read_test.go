@@ -73,6 +73,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM and CRLF":   "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":         must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"one backslash":  strings.ReplaceAll(clean, `\\`, `\`),
+		"stray spaces":   strings.Replace(clean, `.exe"`, `.exe "`, 1),
 		"a number":       strings.Replace(clean, `"8080"`, "8080", 1),
 		"decomposed":     strings.Replace(clean, "é notes", "e\u0301 notes ", 1),
 		"from a README":  "Add this:\n```json\n" + clean + "\n```\n",
@@ -117,6 +118,12 @@ func TestBadServersAreSkippedWithTheirReason(t *testing.T) {
 	for i, want := range []string{"line 3: a Zed extension", "line 4: \"excludeTols\" is not a known key", "line 5: the name"} {
 		mentions(t, plan.Skipped[i].Why(), want)
 	}
+}
+
+func TestASecondSectionIsNamed(t *testing.T) {
+	source := must(Read(File{Text: `{"mcpServers": {"a": {"command": "run"}}, "servers": {"b": {"command": "run"}}}`}))
+	equal(t, len(source.Notes), 1)
+	mentions(t, source.Notes, "also has servers under servers")
 }
 
 func TestValuesThatAreAskedFor(t *testing.T) {

@@ -38,7 +38,7 @@ func anyHas(section *json5.Node, keys ...string) bool {
 }
 
 func anyIs(section *json5.Node, key string, words ...string) bool {
-	return slices.ContainsFunc(children(section), func(n *json5.Node) bool { return slices.Contains(words, text(n.Get(key))) })
+	return slices.ContainsFunc(children(section), func(n *json5.Node) bool { return lists(words, strings.TrimSpace(text(n.Get(key)))) })
 }
 
 // anyCase is Get for keys that match in any case.
