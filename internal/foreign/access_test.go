@@ -57,7 +57,7 @@ var accessCases = []struct {
 		[]string{"deny a/ls", "deny b/rm", "ask b/cp", "allow b/ls"}},
 	{"Gemini CLI", "", `{"mcp": {"excluded": ["c"]}, "tools": {"exclude": ["a__cp", "mv"]}, "mcpServers": {"a": {"command": "x", "trust": true, "excludeTools": ["rm"]}, "b": {"command": "x", "includeTools": []}, "c": {"command": "x"}}}`,
 		[]string{"allow a/ls for guarded", "deny a/rm", "deny a/cp", "deny a/mv", "deny b/ls", "deny c/ls", "deny a/ls for team"}},
-	{"trust and autoApprove lift nothing", `{audiences: {personal: {approval: "ask"}}}`, `{"mcpServers": {"a": {"command": "x", "trust": true}, "b": {"command": "x", "autoApprove": ["ls"], "disabledTools": ["rm"]}}}`,
+	{"trust and autoApprove lift nothing", `{audiences: {personal: {approval: "ask"}}}`, `{"mcpServers": {"a": {"command": "x", "trust": true}, "b": {"command": "x", "autoApprove": ["ls"], "disabledTools": [" rm "]}}}`,
 		[]string{"ask a/ls", "ask b/ls", "ask b/cp", "deny b/rm"}},
 	{"Claude Code", "", `{"permissions": {"deny": ["mcp__a__rm", "mcp__b", "Bash(rm *)"], "ask": ["mcp__a__cp"]}, "mcpServers": {"a": {"command": "x"}, "b": {"command": "x"}},
 		"projects": {"/p": {"disabledMcpServers": ["c"], "mcpServers": {"c": {"command": "x"}}}}}`,

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ import (
 )
 
 // trimmed are the keys where a space around the value can only be a slip.
-var trimmed = []string{"command", "url", "serverurl", "httpurl", "type", "transport", "cwd"}
+var trimmed = regexp.MustCompile(`(?i)^(command|(server|http)?url|type|transport|cwd|(disabled|exclude|deny)_?tools|toolFilter\.exclude)$`)
 
 // adjust rewrites the keys of an entry that only its own format knows. Its error skips the server.
 type adjust func(s *Server, n *json5.Node) error
@@ -42,7 +43,7 @@ func (r *reading) entry(s *Server, n *json5.Node, adjust adjust) error {
 		return errors.New("a server must be an object with a command or a url")
 	}
 	eachString(n, nil, func(path []string, value *json5.Node) {
-		if len(path) == 1 && slices.Contains(trimmed, strings.ToLower(path[0])) {
+		if trimmed.MatchString(strings.Join(path, ".")) {
 			value.Text = strings.TrimSpace(value.Text)
 		}
 		value.Text = r.translate(s, value.Text)

@@ -89,7 +89,7 @@ type reading struct {
 	variables map[string]string
 	// seen are the entries that were read or skipped.
 	seen map[*json5.Node]bool
-	err       error
+	err  error
 }
 
 // Read reads a file. A bad server is skipped; a mistake in the syntax or in an

@@ -55,7 +55,7 @@ func Load(path string) (File, error) {
 		return File{}, err
 	}
 	file.Project = projectOf(path)
-	for _, name := range companions[filepath.Base(path)] {
+	for _, name := range companions[strings.ToLower(filepath.Base(path))] {
 		companion, err := load(filepath.Join(filepath.Dir(path), name))
 		if err == nil {
 			file.Companions = append(file.Companions, companion)
@@ -77,9 +77,9 @@ func load(path string) (File, error) {
 // projectOf returns the project that a file belongs to, or nothing if it is the user's own.
 func projectOf(path string) string {
 	folder := filepath.Dir(path)
-	if slices.Contains(projectFolders, filepath.Base(folder)) {
+	if lists(projectFolders, filepath.Base(folder)) {
 		folder = filepath.Dir(folder)
-	} else if !slices.Contains(projectFiles, filepath.Base(path)) || strings.HasSuffix(folder, filepath.Join(".config", "opencode")) {
+	} else if !lists(projectFiles, filepath.Base(path)) || strings.HasSuffix(folder, filepath.Join(".config", "opencode")) {
 		return ""
 	}
 	if home, _ := os.UserHomeDir(); folder == home {
@@ -93,7 +93,7 @@ func Together(files []File) (File, error) {
 	for i, file := range files {
 		rest := slices.Delete(slices.Clone(files), i, i+1)
 		if !slices.ContainsFunc(rest, func(other File) bool {
-			return !slices.ContainsFunc(companions[file.Name], func(name string) bool { return filepath.Base(name) == other.Name })
+			return !slices.ContainsFunc(companions[strings.ToLower(file.Name)], func(name string) bool { return strings.EqualFold(filepath.Base(name), other.Name) })
 		}) {
 			file.Companions = rest
 			return file, nil

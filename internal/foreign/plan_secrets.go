@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -93,7 +94,7 @@ func (p *planner) hideSecrets(n *newcomer, row *Planned) config.Entry {
 
 // inputSecret is a name that `console secrets set` accepts.
 func inputSecret(server, id string) string {
-	name := "input." + notInSecretName.ReplaceAllString(id, "-")
+	name := "input." + notInSecretName.ReplaceAllString(strings.TrimPrefix(id, server+"."), "-")
 	return policy.NaturalPrefix(server) + "." + name[:min(len(name), 150)]
 }
 

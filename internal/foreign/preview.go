@@ -11,6 +11,45 @@ import (
 	"mcpconsole/internal/config"
 )
 
+// Preview says what an import does. It holds no secret.
+type Preview struct {
+	Format  *Format   `json:"format"`
+	Servers []Planned `json:"servers"`
+	Skipped []Skip    `json:"skipped"`
+	Inputs  []*Input  `json:"inputs"`
+	Notes   []string  `json:"notes"`
+	// Added counts the servers that are New.
+	Added int `json:"added"`
+}
+
+// Status is what an import does with a server.
+type Status string
+
+// The statuses. A server that the document has already is never changed.
+const (
+	New       Status = "new"
+	Unchanged Status = "unchanged"
+	NameTaken Status = "name-taken"
+)
+
+// Planned is one server of a Preview.
+type Planned struct {
+	Name    string `json:"name"`
+	Project string `json:"project,omitempty"`
+	Status  Status `json:"status"`
+	Enabled bool   `json:"enabled"`
+	// Target is the command line or the URL. Both it and Entry are masked.
+	Target string       `json:"target"`
+	Entry  config.Entry `json:"entry"`
+	// Reads are the references to variables, files and the secrets that were stored before.
+	Reads []config.Reference `json:"reads,omitempty"`
+	// Missing names the secrets that hold the server back until they are set.
+	Missing []string `json:"missing,omitempty"`
+	// Access says what the import writes about the server into the policy.
+	Access []string `json:"access,omitempty"`
+	Notes  []string `json:"notes,omitempty"`
+}
+
 // Fact is one setting of a planned server, in words.
 type Fact struct{ Label, Value string }
 
