@@ -43,7 +43,7 @@ func BenchmarkAccessWithTenThousandTools(bench *testing.B) {
 	for i := range 200 {
 		servers[fmt.Sprint("s", i)] = object{"url": url}
 	}
-	c, b := signedIn(bench, sharedWithTeam(servers, object{"tools": object{"deny": []string{"*__crash", "absent__*"}}}))
+	c, b := signedIn(bench, merged(withServers(servers), object{"audiences": object{"team": object{"mode": "all"}}, "tools": object{"deny": []string{"*__crash", "absent__*"}}}))
 	for name := range servers {
 		c.await(name, "connected")
 	}

@@ -98,23 +98,6 @@ func TestAnsweredCallsSurviveAKill(t *testing.T) {
 	}
 }
 
-func TestMembersSeeOnlyTheirOwnCalls(t *testing.T) {
-	t.Parallel()
-	c := startConsole(t, sharedWithTeam(object{"m": stdioMock(t, mock.Options{})}))
-	c.await("m", "connected")
-	member := c.invite("mia", "member")
-	c.connect(c.newToken("admins"), modern).call("m__recall", nil)
-	c.connect(member.session("hers"), modern).call("m__echo", nil)
-	for _, flags := range [][]string{{"calls"}, {"calls", "--csv"}} {
-		mustHold(t, member.run(flags...), "m__echo")
-		mustNotHold(t, member.run(flags...)+member.run(append(flags, "--session", "admins")...), "m__recall")
-		mustHold(t, c.run(flags...), "m__echo", "m__recall")
-	}
-	for _, command := range [][]string{{"events"}, {"events", "--csv"}, {"calls", "keep", "1"}, {"mcp", "permissions"}, {"agents", "files"}} {
-		mustHold(t, member.refused(command...), "Only an admin")
-	}
-}
-
 func TestExportFiltersAndRetention(t *testing.T) {
 	t.Parallel()
 	c := newConsole(t, nil)

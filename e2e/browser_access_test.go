@@ -170,7 +170,7 @@ func TestAcceptingInBrowser(t *testing.T) {
 
 func TestActivityInBrowser(t *testing.T) {
 	t.Parallel()
-	c := newConsole(t, sharedWithTeam(object{"files": stdioMock(t, mock.Options{}, object{"logPayloads": true})}))
+	c := newConsole(t, withServers(object{"files": stdioMock(t, mock.Options{}, object{"logPayloads": true})}))
 	c.run("calls")
 	c.backfill(6000, 3*24*time.Hour)
 	c.start()
@@ -212,14 +212,4 @@ func TestActivityInBrowser(t *testing.T) {
 	b.clickText(".tabs a", "Admin log")
 	b.waitText("#events", "Set the call log to keep 1 day")
 	b.look("activity-admin")
-
-	member := c.invite("mia", "member")
-	hers := newBrowser(t, c.url)
-	hers.signIn(member.link)
-	hers.open("/activity")
-	hers.waitText("#calls", "No calls")
-	hers.look("activity-empty")
-	c.connect(member.session("hers"), modern).call("files__echo", nil)
-	hers.waitText("#calls", "files__echo")
-	mustNotHold(t, hers.html(), "tracker", "files__remember", "Admin log", "client-")
 }

@@ -39,7 +39,9 @@ func (h *Handlers) CallList(x *Exchange) error {
 		everyServer.Server = ""
 		a.Buckets, err = h.Gateway.CallBuckets(x.ctx, x.user, everyServer, a.Window.Step)
 		// The sums tell at once what a search of the whole log would not find.
-		if slices.ContainsFunc(a.Buckets, func(b gateway.CallBucket) bool { return filter.Server == "" || strings.EqualFold(b.Server, filter.Server) }) {
+		if slices.ContainsFunc(a.Buckets, func(b gateway.CallBucket) bool {
+			return filter.Server == "" || strings.EqualFold(b.Server, filter.Server)
+		}) {
 			a.Calls, err = h.Gateway.Calls(x.ctx, x.user, filter)
 		}
 		return views.CallsPage(a), err

@@ -12,6 +12,8 @@ const (
 	MinutesKept = 3 * time.Hour
 	// settling is how long after its id is drawn a row is sure to be with the writer.
 	settling = time.Second
+	// worthSumming spares the writer a commit for calls that are as quickly read as they are.
+	worthSumming = 1000
 )
 
 // callTotal is one row of call_totals, less its span.
@@ -29,7 +31,7 @@ func (s *Store) Quiet() bool { return time.Since(time.UnixMicro(s.ids.last.Load(
 func (s *Store) SumCalls(ctx context.Context) error {
 	s.summing.Lock()
 	defer s.summing.Unlock()
-	upTo := micros(time.Now().Add(-settling))
+	upTo := min(micros(time.Now().Add(-settling)), s.ids.last.Load()) // later ids are higher even if the clock goes back
 	if err := s.submitCalls(); err != nil {
 		return err
 	}
@@ -45,7 +47,11 @@ func (s *Store) SumCalls(ctx context.Context) error {
 	totals, err := readAll(ctx, s, columns, `
 		SELECT id - id % CASE WHEN id < $3 THEN 3600000000 ELSE 60000000 END, user_id, session_id, server, outcome, count(*), sum(duration_us)
 		FROM calls WHERE id > $1 AND id <= $2 GROUP BY 1, 2, 3, 4, 5`, mark, upTo, recent)
-	if err != nil || len(totals) == 0 {
+	var calls int64
+	for _, t := range totals {
+		calls += t.calls
+	}
+	if err != nil || calls < worthSumming {
 		return err
 	}
 	return s.addTotals(ctx, totals, recent, upTo)

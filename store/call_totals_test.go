@@ -15,17 +15,14 @@ func TestSummingChangesNoAnswer(t *testing.T) {
 	defer s.Close()
 	now := time.Now()
 	answers := func() (all [][]CallBucket) {
-		for step, since := range map[time.Duration]time.Time{time.Minute: now.Add(-time.Hour).Truncate(time.Minute), 3 * time.Hour: now.Add(-48 * time.Hour).Truncate(time.Hour)} {
+		for _, step := range []time.Duration{time.Minute, 3 * time.Hour} {
 			for _, f := range []CallFilter{{}, {UserID: "1"}, {Server: "2", Outcome: Errored}} {
-				f.Since = since
+				f.Since = now.Add(-16 * step).Truncate(step)
 				buckets, err := s.CallBuckets(t.Context(), f, step)
 				if err != nil || len(buckets) == 0 {
 					t.Fatalf("%+v by %s: %v, %d buckets", f, step, err, len(buckets))
-				} else if step == time.Minute {
-					all = append([][]CallBucket{buckets}, all...)
-				} else {
-					all = append(all, buckets)
 				}
+				all = append(all, buckets)
 			}
 		}
 		return all
@@ -39,6 +36,7 @@ func TestSummingChangesNoAnswer(t *testing.T) {
 	if err := s.submitCalls(calls...); err != nil {
 		t.Fatal(err)
 	}
+	s.ids.next()
 	want := answers()
 	for range 2 {
 		if err := s.SumCalls(t.Context()); err != nil || !reflect.DeepEqual(answers(), want) {

@@ -179,9 +179,10 @@ func (m measure) bars(t trend) string {
 }
 
 func (w Window) stepName() string {
-	if w.Step == time.Minute {
+	switch w.Step {
+	case time.Minute:
 		return "a minute"
-	} else if w.Step == time.Hour {
+	case time.Hour:
 		return "an hour"
 	}
 	return strconv.Itoa(int(w.Step.Hours())) + " hours"

@@ -69,11 +69,11 @@ func PolicyEdits(before, after Policy) []string {
 
 func edits(path string, was, now *json5.Node) (found []string) {
 	for _, old := range children(was) {
-		if now.Get(old.Key) != nil {
-			continue
-		} else if old.Kind == json5.Object && len(old.Children) > 0 && !namesItems(path) {
+		switch {
+		case now.Get(old.Key) != nil:
+		case old.Kind == json5.Object && len(old.Children) > 0 && !namesItems(path):
 			found = append(found, edits(path+old.Key+".", old, nil)...)
-		} else {
+		default:
 			found = append(found, path+old.Key+" removed")
 		}
 	}

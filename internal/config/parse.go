@@ -115,15 +115,16 @@ func (r *reader) mcp(section *json5.Node, d *Document) {
 	known := append(slices.Sorted(maps.Keys(timeouts)), "enabled", "servers", "configFilePath")
 	for _, n := range r.members(section, "mcp") {
 		path := "mcp." + n.Key
-		if t, ok := timeouts[n.Key]; ok {
+		switch t, isTimeout := timeouts[n.Key]; {
+		case isTimeout:
 			var count int
 			r.read(n, path, &count)
 			*t.into = cmp.Or(time.Duration(count)*t.unit, *t.into)
-		} else if n.Key == "enabled" {
+		case n.Key == "enabled":
 			r.read(n, path, &d.Enabled)
-		} else if n.Key == "configFilePath" {
+		case n.Key == "configFilePath":
 			r.read(n, path, &d.FallbackFile)
-		} else if n.Key != "servers" {
+		case n.Key != "servers":
 			r.stray(n, path, known)
 		}
 	}

@@ -148,16 +148,16 @@ func (t *yamlTree) node(from ast.Node, depth int) *json5.Node {
 func (t *yamlTree) members(n *json5.Node, from *ast.MappingNode, depth int) {
 	var merged []*json5.Node
 	for _, pair := range from.Values {
-		value := t.node(pair.Value, depth+1)
-		if !pair.Key.IsMergeKey() {
+		switch value := t.node(pair.Value, depth+1); {
+		case !pair.Key.IsMergeKey():
 			key := t.node(pair.Key, depth+1)
 			if value.Key, value.Line, value.Column = key.Text, key.Line, key.Column; n.Get(value.Key) != nil {
 				t.fail(pair.Key, "this key is given twice")
 			}
 			n.Children = append(n.Children, value)
-		} else if value.Kind == json5.Array {
+		case value.Kind == json5.Array:
 			merged = append(merged, value.Children...)
-		} else {
+		default:
 			merged = append(merged, value)
 		}
 	}

@@ -36,7 +36,7 @@ func some(t *rapid.T, from []string) []string {
 
 func toolRules(t *rapid.T) config.ToolRules {
 	rules := config.ToolRules{Allow: some(t, Patterns), AlsoAllow: some(t, Patterns), Deny: some(t, Patterns[2:])}
-	if rarely(t) && rarely(t) {
+	if rarely(t) && Pick(t, false, true) {
 		rules.Profile = "minimal"
 	}
 	return rules
