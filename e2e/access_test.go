@@ -59,6 +59,8 @@ func TestListedIsExactlyWhatCanBeCalled(t *testing.T) {
 			}
 		}
 		slices.Sort(names)
+		// Under that name the console itself answers, in either mode of disclosure.
+		names = slices.DeleteFunc(names, func(name string) bool { return name == "mcp__list_tools" })
 		for _, name := range slices.Compact(names) {
 			sent := journal.count("tools/call")
 			reply := cl.request("tools/call", toolCall(name, nil))
