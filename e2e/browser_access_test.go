@@ -209,6 +209,7 @@ func TestActivityInBrowser(t *testing.T) {
 	b.fill("[name=days]", "1")
 	b.clickText("#dialog button", "Save")
 	b.waitText("#calls", "kept for 1 day")
+	b.waitGone("#dialog")
 	b.clickText(".tabs a", "Admin log")
 	b.waitText("#events", "Set the call log to keep 1 day")
 	b.look("activity-admin")

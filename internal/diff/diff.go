@@ -2,12 +2,12 @@
 package diff
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"mcpconsole/internal/plain"
 )
 
 // Line is one line of a comparison. Mark is "-", "+" or " ".
@@ -42,13 +42,5 @@ func spell(raw []byte) string {
 	value := jsontext.Value(raw).Clone()
 	// A value that cannot be formatted is compared as it came.
 	_ = value.Format(jsontext.WithIndent("  "), jsontext.ReorderRawObjects(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	var out strings.Builder
-	for _, r := range string(value) + "\n" {
-		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		}
-	}
-	return out.String()
+	return plain.Revealed(string(value)) + "\n"
 }
