@@ -105,6 +105,8 @@ user   POST   /server-logins/server/end ?name=personal
 user   POST   /server-logins/server/finish ?name=personal
 user   GET    /sessions
 owner  GET    /sessions/{session}
+owner  GET    /sessions/{session}/disclosure
+owner  POST   /sessions/{session}/disclosure
 owner  GET    /sessions/{session}/explain
 owner  POST   /sessions/{session}/revoke
 owner  GET    /sessions/{session}/settings
