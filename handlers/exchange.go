@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/starfederation/datastar-go/datastar"
@@ -27,6 +28,8 @@ type Exchange struct {
 	ctx  context.Context
 	user auth.User
 	sse  *datastar.ServerSentEventGenerator
+	// woke is when a stream last learnt of a change.
+	woke time.Time
 }
 
 func newExchange(w http.ResponseWriter, r *http.Request) *Exchange {
@@ -76,8 +79,7 @@ func (x *Exchange) render(status int, page templ.Component) error {
 }
 
 func (x *Exchange) html(part templ.Component) (string, error) {
-	html, err := templ.ToGoHTML(x.ctx, part)
-	return string(html), err
+	return drawn(x.ctx, part)
 }
 
 // patch morphs the element that has the same id as part, unless options say otherwise.

@@ -30,17 +30,8 @@ type Handlers struct {
 	Auth    *auth.Service
 	Cookie  Cookie
 	Logger  *slog.Logger
-}
 
-var statuses = map[fault.Code]int{
-	fault.Invalid:      http.StatusBadRequest,
-	fault.NotFound:     http.StatusNotFound,
-	fault.Conflict:     http.StatusConflict,
-	fault.Unauthorized: http.StatusUnauthorized,
-	fault.Forbidden:    http.StatusForbidden,
-	fault.Limit:        http.StatusTooManyRequests,
-	fault.Unavailable:  http.StatusServiceUnavailable,
-	fault.Internal:     http.StatusInternalServerError,
+	serverList drawing
 }
 
 // Serve adapts a handler to net/http, and draws the error that it returns.
@@ -68,7 +59,7 @@ func (h *Handlers) fail(x *Exchange, err error) {
 	h.logFault(x, err)
 	problem := fault.From(err)
 	// If drawing the error fails too, the browser has gone and nobody is left to tell.
-	switch status, page := statuses[problem.Code], views.Failure(problem); {
+	switch status, page := problem.Code.HTTPStatus(), views.Failure(problem); {
 	case x.byDatastar() && problem.Field != "":
 		_ = x.effect("invalid", problem.Field, problem.Message)
 	case x.byDatastar():

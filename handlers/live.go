@@ -50,6 +50,7 @@ func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches 
 	}
 	sent := map[int]string{}
 	for x.ctx.Err() == nil {
+		x.woke = time.Now()
 		page, err := h.reload(x, load)
 		if fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.Forbidden) || fault.Is(err, fault.NotFound) {
 			return x.effect("reload", "", "") // the page that comes instead says why

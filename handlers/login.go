@@ -32,7 +32,7 @@ func (h *Handlers) LoginCheck(x *Exchange) error {
 	token, err := h.Auth.SignIn(x.ctx, x.field("name"), x.field("password"))
 	if fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.Limit) {
 		problem := fault.From(err)
-		return x.render(statuses[problem.Code], views.Entrance(views.Login(x.field("name"), x.query("next"), problem.Message)))
+		return x.render(problem.Code.HTTPStatus(), views.Entrance(views.Login(x.field("name"), x.query("next"), problem.Message)))
 	} else if err != nil {
 		return err
 	}

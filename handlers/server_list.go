@@ -7,7 +7,7 @@ import (
 
 // ServerList draws Settings → MCP.
 func (h *Handlers) ServerList(x *Exchange) error {
-	return h.show(x, func() (views.Page, error) {
+	return h.show(x, h.serverList.shared(x, func() (views.Page, error) {
 		all, err := h.Gateway.Overview(x.user)
 		rows, paging := views.Paginate(all.Servers, x.r.URL.Query(), func(s gateway.ServerInfo) string {
 			return s.Name + " " + s.Target + " " + string(s.State) + " " + string(s.Transport)
@@ -17,7 +17,7 @@ func (h *Handlers) ServerList(x *Exchange) error {
 			found, err = h.Gateway.FoundConfigs(x.user)
 		}
 		return views.ServerList(all, rows, paging, found), err
-	})
+	}))
 }
 
 // MasterSwitch turns every server on or off.

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -72,29 +74,34 @@ func (f *CallFilter) grouping() conditions {
 
 func (f *CallFilter) conditions() conditions {
 	c := f.grouping()
-	c.add("id >= ?", micros(f.Since))
 	c.contains("name", f.Search)
 	return c
 }
 
-// newestFirst ends a query for one page.
-func newestFirst(limit int) string {
+func pageSize(limit int) int {
 	const defaultPage, largestPage = 50, 10000
-	if limit <= 0 {
-		limit = defaultPage
-	}
-	return fmt.Sprintf(" ORDER BY id DESC LIMIT %d", min(limit, largestPage))
+	return min(cmp.Or(max(limit, 0), defaultPage), largestPage)
 }
+
+// newestFirst ends a query for one page.
+func newestFirst(limit int) string { return fmt.Sprintf(" ORDER BY id DESC LIMIT %d", pageSize(limit)) }
 
 // Calls returns a page of the call log, newest first.
 func (s *Store) Calls(ctx context.Context, f CallFilter) ([]Call, error) {
-	c := f.conditions()
-	c.add("id < ?", f.Before)
+	stretches, err := s.stretchesWith(ctx, f)
 	columns := func(v *Call) []any {
 		return []any{&v.ID, &v.DurationUs, &v.SessionID, &v.Session, &v.UserID, &v.Server, &v.Method, &v.Name,
 			&v.Outcome, &v.Detail, &v.Arguments, &v.Result}
 	}
-	calls, err := readAll(ctx, s, columns, `SELECT `+callFields+` FROM calls`+c.where()+newestFirst(f.Limit), c.args...)
+	calls, size := []Call{}, pageSize(f.Limit)
+	for i := 0; err == nil && i < len(stretches) && len(calls) < size; i++ {
+		c := f.conditions()
+		c.add("id >= ?", max(stretches[i].from, micros(f.Since)))
+		c.add("id < ?", min(stretches[i].to, cmp.Or(f.Before, math.MaxInt64)))
+		var more []Call
+		more, err = readAll(ctx, s, columns, `SELECT `+callFields+` FROM calls`+c.where()+newestFirst(size-len(calls)), c.args...)
+		calls = append(calls, more...)
+	}
 	for i := range calls {
 		calls[i].Time = time.UnixMicro(calls[i].ID)
 	}
@@ -103,7 +110,11 @@ func (s *Store) Calls(ctx context.Context, f CallFilter) ([]Call, error) {
 
 // CountCalls counts what the filter matches on all pages.
 func (s *Store) CountCalls(ctx context.Context, f CallFilter) (int, error) {
+	if f.Search == "" {
+		return s.countByTotals(ctx, f)
+	}
 	c := f.conditions()
+	c.add("id >= ?", micros(f.Since))
 	return readOne(ctx, s, scalar[int], `SELECT count(*) FROM calls`+c.where(), c.args...)
 }
 

@@ -124,6 +124,8 @@ func (c *conn) pages(ctx context.Context, method, member string, limit int, time
 	for deadline := time.Now().Add(timeout); ; {
 		reply, err := c.call(ctx, Request{Method: method, Params: params}, max(time.Until(deadline), 1))
 		switch {
+		case err != nil && ctx.Err() != nil:
+			return nil, context.Cause(ctx)
 		case kindOf(err) == kindTimeout:
 			return items, failf(ActionLogs, "If the server needs longer, raise its connectionTimeoutMs.", "The server timed out, with no end to %s in %s", method, timeout).as(kindTimeout)
 		case err != nil:

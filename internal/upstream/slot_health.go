@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -136,6 +137,8 @@ func (h *health) judge(err error) error {
 	switch {
 	case h.conn.ctx.Err() != nil:
 		return h.conn.failure()
+	case errors.Is(err, context.Canceled), errors.Is(err, errRestarted):
+		return err
 	case err == nil:
 		// A server may answer pings while it refuses calls or listings.
 		sl.stalled.Store(false)
