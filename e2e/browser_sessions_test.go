@@ -46,6 +46,7 @@ func TestAMemberSwitchesAToolOffAndApprovesACall(t *testing.T) {
 	ada := c.invite("ada", "member")
 	b := newBrowser(t, c.url)
 	b.signIn(ada.link)
+	b.clickText("#navigation a", "Sessions")
 	b.waitText("#sessions", "No sessions yet")
 	b.look("sessions-empty")
 	session, heard := officialClient(t, c, ada.session("Laptop"))

@@ -63,6 +63,13 @@ func choices(node wire.Object) (options []views.Option) {
 	for _, value := range values {
 		options = append(options, views.Option{Value: string(value), Label: literal(value)})
 	}
+	for _, branch := range wire.Elements(node.Get("oneOf")) {
+		titled := wire.Open(branch)
+		if titled.Get("const") == nil {
+			return nil
+		}
+		options = append(options, views.Option{Value: string(titled.Get("const")), Label: cmp.Or(titled.Text("title"), literal(titled.Get("const")))})
+	}
 	return options
 }
 

@@ -18,6 +18,10 @@ var errUnreviewed = fault.New(fault.Invalid, "Nothing has run or been saved yet.
 // that were not on the page, it shows them and refuses this once.
 func (h *Handlers) reviewedDraft(x *Exchange) (gateway.Draft, error) {
 	draft, err := h.postedDraft(x)
+	if scope := x.field("scope"); err == nil && scope != "" {
+		draft.Entry.Scope = scope
+		_, err = h.Gateway.OpenChat(x.user, scope)
+	}
 	if err != nil {
 		return draft, err
 	}

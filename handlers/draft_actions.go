@@ -71,5 +71,9 @@ func (h *Handlers) saveDraft(x *Exchange, draft gateway.Draft) error {
 	if draft.Version != "" {
 		return x.redirect(views.ServerURL("overview", draft.Name), "Saved "+draft.Name+".")
 	}
-	return x.redirect(views.ServersPath, "Added "+strings.TrimSpace(draft.Name)+".")
+	next := views.ServersPath
+	if from, err := h.Gateway.OpenChat(x.user, x.field("chat")); err == nil {
+		next = views.ChatURL(from.ID, "")
+	}
+	return x.redirect(next, "Added "+strings.TrimSpace(draft.Name)+".")
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/chat"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/views"
@@ -27,6 +28,7 @@ type Cookie interface {
 // Handlers holds what the handlers share. It is safe for concurrent use.
 type Handlers struct {
 	Gateway *gateway.Gateway
+	Chat    *chat.Service
 	Auth    *auth.Service
 	Cookie  Cookie
 	Logger  *slog.Logger
@@ -81,5 +83,5 @@ func (h *Handlers) Home(x *Exchange) error {
 	if x.user.IsAdmin() {
 		return x.redirect(views.ServersPath, "")
 	}
-	return x.redirect(views.SessionsPath, "")
+	return x.redirect(views.ChatPath, "")
 }

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"slices"
 	"strings"
 
 	"mcpconsole/internal/config"
@@ -13,7 +14,9 @@ import (
 // SessionList draws the sessions that the user oversees.
 func (h *Handlers) SessionList(x *Exchange) error {
 	return h.show(x, func() (views.Page, error) {
-		rows, paging := views.Paginate(h.Gateway.Sessions(x.user), x.r.URL.Query(), func(s gateway.SessionInfo) string {
+		// Merely opening Chat makes a session, which is not worth a row until it has a message.
+		sessions := slices.DeleteFunc(h.Gateway.Sessions(x.user), func(s gateway.SessionInfo) bool { return s.Kind == gateway.KindChat && s.Used.IsZero() })
+		rows, paging := views.Paginate(sessions, x.r.URL.Query(), func(s gateway.SessionInfo) string {
 			return strings.Join([]string{s.Name, s.Owner, s.Client, s.Agent, s.Audience, s.Posture}, " ")
 		})
 		return views.SessionList(rows, paging, x.user.IsAdmin()), nil

@@ -33,10 +33,14 @@ type Switch struct {
 
 // AddSession stores a new session.
 func (s *Store) AddSession(ctx context.Context, v Session) error {
-	return s.write(ctx, stmt(`
+	return s.write(ctx, insertSession(v))
+}
+
+func insertSession(v Session) statement {
+	return stmt(`
 		INSERT INTO sessions (id, kind, name, owner_id, agent, audience, posture, sandboxed, token_hash, client, created_at, used_at, disclosure)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10, 0, $11)`,
-		v.ID, v.Kind, v.Name, v.OwnerID, v.Agent, v.Audience, v.Posture, v.Sandboxed, v.TokenHash, millis(v.Created), v.Disclosure))
+		v.ID, v.Kind, v.Name, v.OwnerID, v.Agent, v.Audience, v.Posture, v.Sandboxed, v.TokenHash, millis(v.Created), v.Disclosure)
 }
 
 // UpdateSession stores a session's name and policy settings.

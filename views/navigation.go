@@ -12,6 +12,7 @@ type navItem struct {
 
 // navigation is the sidebar, in order. Items of one group stay together.
 var navigation = []navItem{
+	{label: "Chat", icon: "message-square", path: ChatPath},
 	{label: "Sessions", icon: "cable", path: SessionsPath},
 	{label: "Approvals", icon: "inbox", path: ApprovalsPath},
 	{label: "Activity", icon: "activity", path: ActivityPath},
@@ -19,6 +20,7 @@ var navigation = []navItem{
 	{label: "Server logins", icon: "key-round", path: LoginsPath},
 	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
 	{group: "Settings", label: "Access", icon: "shield-check", path: AccessPath, adminOnly: true},
+	{group: "Settings", label: "Model", icon: "sparkles", path: ModelPath, adminOnly: true},
 	{group: "Settings", label: "Users", icon: "users", path: UsersPath, adminOnly: true},
 }
 

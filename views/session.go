@@ -84,3 +84,10 @@ var postureOptions = []Option{
 	{string(policy.Guarded), "guarded: asks unless a tool is read-only"},
 	{string(policy.ReadOnly), "read-only: denies all other tools"},
 }
+
+func revokeConsequence(s gateway.SessionInfo) string {
+	if s.Kind == gateway.KindChat {
+		return "This deletes the conversation with all its messages, and any server that was added only for it. This cannot be undone."
+	}
+	return "Its client loses every tool at once, and its switches and saved approvals are deleted. This cannot be undone."
+}

@@ -153,7 +153,7 @@ func sessionHeader(s gateway.SessionInfo, tabs []Tab) templ.Component {
 		}
 		templ_7745c5c3_Err = Button(Action{
 			ID: "revoke-session", Label: "Revoke", Class: "danger", URL: SessionURL(s.ID, "/revoke"),
-			Confirm: "Revoke " + s.Name + "?", Consequence: "Its client loses every tool at once, and its switches and saved approvals are deleted. This cannot be undone.",
+			Confirm: "Revoke " + s.Name + "?", Consequence: revokeConsequence(s),
 		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

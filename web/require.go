@@ -38,14 +38,24 @@ func requireAdmin(h *handlers.Handlers) func(http.Handler) http.Handler {
 	}
 }
 
+// apiUser also takes a password, for `mcp serve`. No reply asks for one, so no browser keeps one to send.
+func apiUser(users *auth.Service, r *http.Request) (auth.User, error) {
+	if name, password, basic := r.BasicAuth(); basic {
+		return users.FromPassword(r.Context(), name, password)
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		token = ""
+	}
+	return users.FromBearer(r.Context(), token)
+}
+
 func requireBearer(o Options) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-			if !strings.EqualFold(scheme, "Bearer") {
-				token = ""
-			}
-			switch user, err := o.Auth.FromBearer(r.Context(), token); {
+			switch user, err := apiUser(o.Auth, r); {
+			case fault.Is(err, fault.Limit):
+				refuseJSON(http.StatusTooManyRequests, err)(w, r)
 			case fault.Is(err, fault.Unauthorized):
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				refuseJSON(http.StatusUnauthorized, err)(w, r)

@@ -8,7 +8,7 @@ import (
 
 // apiRoutes are open to any user's token. The gateway checks the role.
 func apiRoutes(r chi.Router, o Options) {
-	a := &api.API{Gateway: o.Gateway, Logger: o.Logger}
+	a := &api.API{Gateway: o.Gateway, Chat: o.Chat, Logger: o.Logger}
 	r.Get("/servers", api.Serve(a, (*api.API).ServerList))
 	r.Post("/servers", api.Serve(a, (*api.API).ServerSave))
 	r.Get("/servers/{name}", api.Serve(a, (*api.API).ServerShow))
@@ -35,6 +35,7 @@ func apiRoutes(r chi.Router, o Options) {
 	r.Put("/secrets/{name}", api.Serve(a, (*api.API).SecretSet))
 
 	peopleAPI(r, a)
+	chatAPI(r, a)
 	accessAPI(r, a)
 	activityAPI(r, a)
 }

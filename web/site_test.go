@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/chat"
 	"mcpconsole/internal/endpoint"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/redact"
@@ -54,6 +55,8 @@ func openSite(t *testing.T, document string, o Options, passive bool) *site {
 	mcp := endpoint.New(o.Gateway)
 	t.Cleanup(func() { mcp.Close(t.Context()) })
 	o.MCP = mcp
+	o.Chat = chat.New(o.Gateway, logger)
+	t.Cleanup(o.Chat.Close)
 	o.CookieKey, o.Logger = bytes.Repeat([]byte{7}, 32), logger
 	if o.Listen == "" {
 		o.Listen = "127.0.0.1:5199"

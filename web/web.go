@@ -9,6 +9,7 @@ import (
 
 	"mcpconsole/handlers"
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/chat"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/static"
@@ -17,6 +18,7 @@ import (
 // Options are what the routes are built from.
 type Options struct {
 	Gateway *gateway.Gateway
+	Chat    *chat.Service
 	Auth    *auth.Service
 	// MCP serves /mcp, and checks its own bearer tokens.
 	MCP http.Handler
@@ -32,7 +34,7 @@ type Options struct {
 // stream lasts until its request's context ends, so a server should cancel its
 // BaseContext when it shuts down.
 func New(o Options) http.Handler {
-	h := &handlers.Handlers{Gateway: o.Gateway, Auth: o.Auth, Cookie: newCookie(o), Logger: o.Logger}
+	h := &handlers.Handlers{Gateway: o.Gateway, Chat: o.Chat, Auth: o.Auth, Cookie: newCookie(o), Logger: o.Logger}
 	r := chi.NewRouter()
 	r.Use(newOrigins(o).guard)
 	r.Handle("/mcp", o.MCP)
@@ -53,6 +55,7 @@ func New(o Options) http.Handler {
 	admins := users.With(requireAdmin(h))
 	serverRoutes(admins, h)
 	importRoutes(admins, h)
+	chatRoutes(users, admins, h)
 	loginRoutes(users, admins, h)
 	accessRoutes(admins, h)
 	activityRoutes(users, admins, h)

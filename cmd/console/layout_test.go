@@ -13,7 +13,7 @@ import (
 var rows = [][]string{
 	{"cmd/console"},
 	{"internal/cli"},
-	{"web"},
+	{"web", "internal/chatserver"},
 	{"handlers"},
 	{"handlers/api"},
 	{"views"},

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/chat"
 	"mcpconsole/internal/cli"
 	"mcpconsole/internal/endpoint"
 	"mcpconsole/internal/gateway"
@@ -29,6 +30,7 @@ type console struct {
 	auth     *auth.Service
 	gateway  *gateway.Gateway
 	endpoint *endpoint.Handler
+	chat     *chat.Service
 	handler  http.Handler
 }
 
@@ -60,8 +62,9 @@ func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
 		return nil, errors.Join(err, c.store.Close())
 	}
 	c.endpoint = endpoint.New(c.gateway)
+	c.chat = chat.New(c.gateway, c.logger)
 	c.handler = web.New(web.Options{
-		Gateway: c.gateway, Auth: c.auth, MCP: c.endpoint, CookieKey: c.store.DeriveKey("cookies"),
+		Gateway: c.gateway, Auth: c.auth, MCP: c.endpoint, Chat: c.chat, CookieKey: c.store.DeriveKey("cookies"),
 		Listen: at.listen, PublicURL: at.publicURL, Logger: c.logger,
 	})
 	return c, nil
@@ -71,6 +74,7 @@ func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
 func (c *console) close(hangUp func()) {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
+	c.chat.Close()
 	c.endpoint.Close(ctx)
 	hangUp()
 	c.gateway.Close()

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/chat"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/wire"
@@ -20,6 +21,7 @@ import (
 // API holds what the handlers share.
 type API struct {
 	Gateway *gateway.Gateway
+	Chat    *chat.Service
 	Logger  *slog.Logger
 }
 

@@ -33,6 +33,15 @@ func (s *Service) SignIn(ctx context.Context, name, password string) (string, er
 	return s.issue(ctx, store.Browser, user.ID, "", BrowserLifetime)
 }
 
+// FromPassword returns the user whose name and password these are.
+func (s *Service) FromPassword(ctx context.Context, name, password string) (User, error) {
+	user, err := s.checkPassword(ctx, normalName(name), password)
+	if err != nil {
+		return User{}, err
+	}
+	return public(user), nil
+}
+
 func (s *Service) checkPassword(ctx context.Context, name, password string) (store.User, error) {
 	user, err := s.store.User(ctx, name)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {

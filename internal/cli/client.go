@@ -21,6 +21,8 @@ import (
 type client struct {
 	http       *http.Client
 	url, token string
+	// password, if set, takes the token's place.
+	password *url.Userinfo
 	// shut is set if the console is embedded in this process.
 	shut func()
 }
@@ -77,6 +79,9 @@ func (a *app) send(ctx context.Context, method, route string, body any, withProg
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+a.client.token)
+	if password, set := a.client.password.Password(); set {
+		request.SetBasicAuth(a.client.password.Username(), password)
+	}
 	request.Header.Set("Content-Type", "application/json")
 	if withProgress {
 		request.Header.Set("Accept", api.ProgressType)

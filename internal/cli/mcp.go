@@ -27,6 +27,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		a.mcpLoginCommand(),
 		a.mcpLogoutCommand(),
 		a.mcpUnsetCommand(),
+		a.mcpServeCommand(),
 	)
 }
 

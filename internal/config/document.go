@@ -23,6 +23,7 @@ type Document struct {
 	// FallbackFile is the agent file of the agents that have none of their own.
 	FallbackFile string
 	Limits       Limits
+	Model        Model
 	// Env supplies ${VAR} values that the process environment lacks.
 	Env map[string]string
 	// Servers are in document order, held ones included.

@@ -88,6 +88,8 @@ func (r *reader) root(root *json5.Node, d *Document) {
 			r.variables(n, "env", d.Env)
 		case n.Key == "skills":
 			r.skills(n, d)
+		case n.Key == "model":
+			r.model(n, d)
 		case n.Key == "limits":
 			r.read(n, "limits", &d.Limits)
 		case n.Key == "$schema", slices.Contains(policySections, n.Key):

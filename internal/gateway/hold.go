@@ -39,6 +39,17 @@ func (g *Gateway) hold(ctx context.Context, s *Session, req Request, v *view, r 
 	g.changed()
 	defer g.changed()
 
+	if req.Caller != nil {
+		if peer, shows := req.Caller.Peer.(ApprovalPeer); shows {
+			peer.Held(h.ID)
+			req.Caller = nil // so that it gets no progress
+			defer func() {
+				if refusal == "" {
+					peer.Held("")
+				}
+			}()
+		}
+	}
 	deadline, ticks := time.NewTimer(time.Until(h.Expires)), time.NewTicker(progressEvery)
 	defer deadline.Stop()
 	defer ticks.Stop()

@@ -142,6 +142,9 @@ func (g *Gateway) RevokeSession(ctx context.Context, actor auth.User, idOrName s
 		g.sessions.remove(s)
 		s.revoke()
 		g.dropConnections(s.ID)
+		if s.row().Kind == KindChat {
+			g.report("remove a conversation's servers", g.removeOwnServers(ctx, actor, s))
+		}
 		return "Revoked the session " + s.row().Name, g.loadGrants(ctx)
 	})
 }

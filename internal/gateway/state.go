@@ -113,11 +113,15 @@ func (g *Gateway) reapply(ctx context.Context) error {
 	return g.apply(ctx, st.doc, st.broken)
 }
 
-func (g *Gateway) resolve(doc *config.Document, name string, entry config.Entry, secrets map[string]string) (*config.Resolved, error) {
-	spec, err := doc.Resolve(name, entry, config.Sources{Getenv: os.LookupEnv, Home: g.options.Home, Secret: func(name string) (string, bool) {
+func (g *Gateway) sources(secrets map[string]string) config.Sources {
+	return config.Sources{Getenv: os.LookupEnv, Home: g.options.Home, Secret: func(name string) (string, bool) {
 		value, ok := secrets[name]
 		return value, ok
-	}})
+	}}
+}
+
+func (g *Gateway) resolve(doc *config.Document, name string, entry config.Entry, secrets map[string]string) (*config.Resolved, error) {
+	spec, err := doc.Resolve(name, entry, g.sources(secrets))
 	if err == nil {
 		g.logins.Adopt(spec)
 	}

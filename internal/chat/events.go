@@ -1,0 +1,143 @@
+package chat
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/notify"
+	"mcpconsole/internal/plain"
+)
+
+// Event is a message that is whole, or an approval that came or went.
+type Event struct {
+	Cursor int64 `json:"cursor"`
+	// Type is message, approval_requested or approval_resolved.
+	Type      string `json:"type"`
+	Session   string `json:"session_key"`
+	MessageID int    `json:"message_id,omitzero"`
+	Role      Role   `json:"role,omitempty"`
+	State     State  `json:"state,omitempty"`
+	// Text is the start of a message, or the name of a tool.
+	Text       string `json:"text,omitempty"`
+	ApprovalID string `json:"approval_id,omitempty"`
+}
+
+// Events is a page of a user's events. Gap is set if some after the given cursor are lost.
+type Events struct {
+	Events []Event `json:"events"`
+	Next   int64   `json:"next_cursor"`
+	Gap    bool    `json:"gap,omitzero"`
+}
+
+// keptEvents is how many events of one user are kept, in memory.
+const keptEvents = 1000
+
+// feed is what happens in one user's conversations.
+type feed struct {
+	changed notify.Signal
+
+	mu     sync.Mutex
+	events []Event
+	// last starts at the time, so that a cursor from before a restart shows as a gap.
+	last int64
+	// waiting are the approvals that have been announced and not resolved.
+	waiting []Event
+}
+
+func (s *Service) feed(user auth.User) *feed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.feeds[user.ID] == nil {
+		s.feeds[user.ID] = &feed{last: time.Now().UnixMicro()}
+	}
+	return s.feeds[user.ID]
+}
+
+// Watch wakes on any change to the user's conversations. Subscribe before reading.
+func (s *Service) Watch(user auth.User) (changed <-chan struct{}, stop func()) {
+	return s.feed(user).changed.Watch()
+}
+
+func (f *feed) add(e Event) {
+	f.last++
+	e.Cursor = f.last
+	f.events = append(f.events[max(0, len(f.events)+1-keptEvents):], e)
+}
+
+func (f *feed) announce(id string, messages []Message) {
+	defer f.changed.Notify()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, m := range messages {
+		if !m.Open() {
+			f.add(Event{Type: "message", Session: id, MessageID: m.ID, Role: m.Role, State: m.State, Text: plain.Cut(m.Text+m.Call.Name, 2000)})
+		}
+	}
+}
+
+// notice turns the difference between two looks at the inbox into events.
+func (f *feed) notice(open []gateway.Approval) {
+	var waiting []Event
+	for _, a := range open {
+		e := Event{Type: "approval_requested", Session: a.SessionID, Text: a.Tool, ApprovalID: a.ID}
+		if waiting = append(waiting, e); !slices.Contains(f.waiting, e) {
+			f.add(e)
+		}
+	}
+	for _, e := range f.waiting {
+		if !slices.Contains(waiting, e) {
+			e.Type = "approval_resolved"
+			f.add(e)
+		}
+	}
+	f.waiting = waiting
+}
+
+// EventFilter picks events. After is a cursor, or zero for all that are kept.
+type EventFilter struct {
+	After   int64
+	Session string
+	Limit   int
+}
+
+func (s *Service) poll(actor auth.User, filter EventFilter) Events {
+	f := s.feed(actor)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.notice(s.gateway.Approvals(actor))
+	page := Events{Events: []Event{}, Next: f.last, Gap: filter.After != 0 && filter.After < f.last-int64(len(f.events))}
+	for _, e := range f.events {
+		if e.Cursor <= filter.After || filter.Session != "" && e.Session != filter.Session {
+			continue
+		}
+		if page.Events = append(page.Events, e); len(page.Events) == filter.Limit {
+			page.Next = e.Cursor
+			break
+		}
+	}
+	return page
+}
+
+// Events returns the actor's events, oldest first. If there is none, it waits for one for up to patience.
+func (s *Service) Events(ctx context.Context, actor auth.User, filter EventFilter, patience time.Duration) Events {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	messages, stopMessages := s.Watch(actor)
+	defer stopMessages()
+	approvals, stopApprovals := s.gateway.Watch()
+	defer stopApprovals()
+	for {
+		if page := s.poll(actor, filter); len(page.Events) > 0 || page.Gap || ctx.Err() != nil {
+			return page
+		}
+		select {
+		case <-messages:
+		case <-approvals:
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package chat
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/plain"
+	"mcpconsole/internal/wire"
+)
+
+// Progress is what a server last said of a running call. Total is zero if unknown.
+type Progress struct {
+	Done, Total float64
+	Message     string
+}
+
+// Question is a server's elicitation, waiting for the user.
+type Question struct {
+	ID, Message string
+	// Schema describes the form. In URL mode there is a URL to visit instead.
+	Schema wire.Object
+	URL    string
+	answer chan wire.Raw
+}
+
+// peer puts what a server says during a call into that call's message.
+type peer struct {
+	turn    *turn
+	message int
+}
+
+func (p peer) Held(id string) {
+	p.turn.show(p.message, func(m *Message) { m.Call.Approval = id })
+}
+
+func (p peer) Notify(method string, params wire.Object) {
+	if method != wire.Progress {
+		return
+	}
+	progress := Progress{Message: plain.Line(params.Text("message"), 300)}
+	progress.Done, _ = strconv.ParseFloat(string(params.Get("progress")), 64)
+	progress.Total, _ = strconv.ParseFloat(string(params.Get("total")), 64)
+	p.turn.show(p.message, func(m *Message) { m.Call.Progress = progress })
+}
+
+func (p peer) Ask(ctx context.Context, requests wire.Object) wire.Reply {
+	answers := wire.Object{}
+	for _, request := range requests {
+		params := wire.Open(request.Value).Open("params")
+		q := Question{
+			ID: auth.NewID("q"), Message: plain.Cut(plain.Text(params.Text("message")), 4000),
+			Schema: params.Open("requestedSchema"), URL: params.Text("url"), answer: make(chan wire.Raw, 1),
+		}
+		p.turn.show(p.message, func(m *Message) { m.Call.Questions = append(slices.Clip(m.Call.Questions), q) })
+		select {
+		case answer := <-q.answer:
+			answers = append(answers, wire.Member{Name: request.Name, Value: answer})
+		case <-ctx.Done():
+			p.turn.takeQuestion(q.ID)
+			return wire.Fail(jsonrpc.CodeInternalError, "The user did not answer the server's question.")
+		}
+	}
+	return wire.Result(answers)
+}
+
+// takeQuestion withdraws a question. Whoever takes it may answer it, so that happens once.
+func (t *turn) takeQuestion(id string) (q Question, found bool) {
+	defer t.feed.changed.Notify()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := range t.messages {
+		call := &t.messages[i].Call
+		if at := slices.IndexFunc(call.Questions, func(q Question) bool { return q.ID == id }); at >= 0 {
+			q, call.Questions = call.Questions[at], slices.Delete(slices.Clone(call.Questions), at, at+1)
+			return q, true
+		}
+	}
+	return q, false
+}
+
+// Answer settles a server's question. fill reads the user's values for an
+// accepted form; if it fails, the question stays open. A nil fill declines.
+func (s *Service) Answer(actor auth.User, id, questionID string, fill func(Question) (wire.Object, error)) error {
+	if _, err := s.gateway.OpenChat(actor, id); err != nil {
+		return err
+	}
+	gone := fault.New(fault.NotFound, "That question is no longer waiting for an answer.")
+	t := s.running(id)
+	if t == nil {
+		return gone
+	}
+	answer := wire.Object{{Name: "action", Value: wire.Quote("decline")}}
+	for _, m := range t.snapshot() {
+		for _, q := range m.Call.Questions {
+			if q.ID != questionID || fill == nil {
+				continue
+			}
+			values, err := fill(q)
+			if err != nil {
+				return err
+			}
+			if answer = answer.With("action", wire.Quote("accept")); q.URL == "" {
+				answer = answer.With("content", values.Raw())
+			}
+		}
+	}
+	q, found := t.takeQuestion(questionID)
+	if !found {
+		return gone
+	}
+	q.answer <- answer.Raw()
+	return nil
+}

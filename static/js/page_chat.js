@@ -1,0 +1,124 @@
+// Chat: the composer, its menus, and what a patch of the thread must spare.
+const composer = byId('composer');
+const draft = byId('prompt');
+const suggestions = byId('suggestions');
+
+effects.close = (id) => byId(id).close();
+
+document.addEventListener('click', ({ target }) => {
+  if (target.name === 'provider') target.form.elements.baseUrl.value = target.value;
+});
+
+if (composer) {
+  keepDraft();
+  suggestCommands();
+  placeMenus();
+  spareThread();
+}
+
+function keepDraft() {
+  const key = `draft ${location.pathname}`;
+  let submitted;
+  draft.value ||= sessionStorage.getItem(key) ?? '';
+  draft.addEventListener('input', () => sessionStorage.setItem(key, draft.value));
+  composer.addEventListener('submit', () => (submitted = draft.value));
+  // What was typed while the message was on its way stays.
+  effects.sent = () => {
+    if (draft.value.startsWith(submitted)) setDraft(draft.value.slice(submitted.length).trimStart());
+    byId('dialog').close();
+    document.querySelector('.chat-scroll').scrollTop = 0;
+    draft.focus();
+  };
+  draft.addEventListener('keydown', (event) => {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.defaultPrevented || matchMedia('(pointer: coarse)').matches) return;
+    event.preventDefault();
+    if (!byId('stop') && draft.value.trim()) composer.requestSubmit(byId('send'));
+  });
+}
+
+function setDraft(text) {
+  draft.value = text;
+  draft.dispatchEvent(new Event('input'));
+}
+
+function suggestCommands() {
+  let request;
+  const chosen = () => suggestions.querySelector('[aria-selected=true]');
+  const choose = (option) => {
+    for (const other of suggestions.children) other.ariaSelected = other === option;
+    draft.setAttribute('aria-activedescendant', option?.id ?? '');
+    option?.scrollIntoView({ block: 'nearest' });
+  };
+  const close = () => {
+    request?.abort();
+    suggestions.hidden = true;
+  };
+  draft.addEventListener('input', async () => {
+    request?.abort();
+    if (!/^\/[^\n{]{0,100}$/.test(draft.value)) return close();
+    request = new AbortController();
+    const address = `${composer.dataset.suggestions}?${new URLSearchParams({ typed: draft.value })}`;
+    try {
+      const response = await fetch(address, { signal: request.signal, redirect: 'error' });
+      suggestions.innerHTML = response.ok ? await response.text() : '';
+    } catch {
+      return; // a later key has taken over, or the page is announcing that the console is gone
+    }
+    suggestions.hidden = !suggestions.children.length;
+    choose(suggestions.firstElementChild);
+  });
+  // It captures, so as to come before the listener that sends.
+  composer.addEventListener('keydown', (event) => {
+    if (suggestions.hidden || event.target !== draft || event.isComposing || event.shiftKey) return;
+    const { command } = chosen().dataset;
+    const whole = [...suggestions.children].some((option) => `${draft.value} `.startsWith(`${option.dataset.command} `));
+    if (event.key === 'ArrowDown') choose(chosen().nextElementSibling ?? suggestions.firstElementChild);
+    else if (event.key === 'ArrowUp') choose(chosen().previousElementSibling ?? suggestions.lastElementChild);
+    else if (event.key === 'Escape') close();
+    else if (event.key === 'Tab' || (event.key === 'Enter' && !whole)) setDraft(`${command} `);
+    else return;
+    event.preventDefault();
+  }, true);
+  suggestions.addEventListener('mousedown', (event) => {
+    event.preventDefault();
+    const option = event.target.closest('[role=option]');
+    if (option) setDraft(`${option.dataset.command} `);
+  });
+  draft.addEventListener('blur', close);
+  composer.addEventListener('submit', close);
+}
+
+// A menu opens from its button toward the side that has more room.
+function placeMenus() {
+  for (const menu of document.querySelectorAll('.chat-menu[popover]')) {
+    menu.addEventListener('beforetoggle', () => {
+      const { left, top, bottom } = byId(`open-${menu.id}`).getBoundingClientRect();
+      const below = innerHeight - bottom;
+      menu.style.setProperty('--left', `${left}px`);
+      menu.style.setProperty('--room', `${Math.max(top, below) - 16}px`);
+      Object.assign(menu.style, top > below ? { top: 'auto', bottom: `${innerHeight - top + 8}px` } : { top: `${bottom + 8}px`, bottom: 'auto' });
+    });
+    menu.addEventListener('click', ({ target }) => target.closest('[aria-pressed]') && menu.hidePopover());
+  }
+}
+
+// The server does not know which cards are open, or what was typed into a question.
+function spareThread() {
+  const opened = new Map();
+  const typed = new Map();
+  document.addEventListener('click', ({ target }) => {
+    const card = target.closest('#thread summary')?.parentElement;
+    if (card) opened.set(card.id, !card.open);
+  });
+  document.addEventListener('input', ({ target }) => {
+    if (target.closest('.question')) typed.set(`${target.form.id} ${target.name}`, target.value);
+  });
+  onDatastar('datastar-patch-elements', () => {
+    for (const [id, open] of opened) byId(id)?.toggleAttribute('open', open);
+    for (const input of document.querySelectorAll('.question [name]')) {
+      const value = typed.get(`${input.form.id} ${input.name}`) ?? input.value;
+      if (input.value !== value) input.value = value;
+    }
+    document.title = `${document.querySelector('#chat-head h1').textContent} · MCP Console`;
+  });
+}
