@@ -220,6 +220,11 @@ func TestChatWithoutAModelAndThenWithOne(t *testing.T) {
 	b.fill("[name=baseUrl]", newModel(t).url)
 	b.click("#test")
 	b.waitText(".field-error", "belongs to another endpoint")
+	mustHold(t, c.api("GET", "/secrets", nil), "MODEL_KEY")
+	b.clickText("#model button", "Remove")
+	b.click("#confirm-yes")
+	b.waitText("#toasts", "Removed the model")
+	mustNotHold(t, c.api("GET", "/secrets", nil)+c.document(), "MODEL_KEY", "scripted-1")
 }
 
 func TestChatsOwnServerGoesWithIt(t *testing.T) {
@@ -282,4 +287,27 @@ func TestChatWithTheReferenceServer(t *testing.T) {
 	b.fill("[name=chats]", "every")
 	b.waitText("#chat-list", "Show me everything")
 	b.look("chat-drawer")
+}
+
+func TestChatSignsInAndOffersOnlySafePages(t *testing.T) {
+	model, guard := newModel(t), newGuarded(t, provider.Quirks{})
+	c := startConsole(t, merged(withServers(object{"tracker": guard.entry(), "m": stdioMock(t, mock.Options{}, object{"approval": "allow"})}), model.section()))
+	b := c.openChat(c.link)
+	b.clickText("#chat-notices button", "Connectors")
+	b.clickText("#connectors button", "Sign in")
+	b.waitText("#latest-sign-in", "The probe succeeded")
+
+	visit := func(address string) string {
+		return toJSON(object{"method": "elicitation/create", "params": toJSON(object{"mode": "url", "elicitationId": "1", "message": "Go there", "url": address})})
+	}
+	model.will(callsTools("m__ask", visit("javascript:alert(1)"), "m__ask", visit(guard.url+"/pay")), says("Paid."))
+	b.open("/chat")
+	b.say("Pay")
+	b.waitText(".question", "javascript:alert(1)")
+	mustNotHold(t, b.text(".question")+b.text("#chat-notices"), "Open the page", "sign-in")
+	b.clickText(".question button", "Decline")
+	b.waitFor(`.question a[href="` + guard.url + `/pay"]`)
+	b.clickText(".question button", "Continue")
+	b.waitText(".reply", "Paid.")
+	mustHold(t, model.lastRequest(), `{\"action\":\"accept\"}`, "tracker__echo")
 }

@@ -191,3 +191,14 @@ func TestChatCommandsAndSkills(t *testing.T) {
 	mustHold(t, model.lastRequest(), `"content":"on demand"`)
 	mustNotHold(t, model.offered(), "m__echo")
 }
+
+func TestChatWaitsOutABriefRateLimit(t *testing.T) {
+	t.Parallel()
+	c, model, _ := chatConsole(t, mock.Options{})
+	limited := fails(429, `{}`, "X-Should-Retry", "", "Retry-After-Ms", "1")
+	model.will(limited, limited, says("Third time."), limited, limited, limited)
+	k := c.talk()
+	mustHold(t, k.say("Hello"), "Third time.")
+	mustHold(t, model.lastRequest(), "Hello", `"stream":true`)
+	mustHold(t, k.say("Again"), "rate limit or quota")
+}

@@ -61,7 +61,7 @@ func (h *Handlers) ModelTest(x *Exchange) error {
 
 // ModelRemove leaves chat without a model.
 func (h *Handlers) ModelRemove(x *Exchange) error {
-	if err := h.Gateway.SaveModel(x.ctx, x.user, config.Model{}); err != nil {
+	if err := h.Gateway.RemoveModel(x.ctx, x.user); err != nil {
 		return err
 	}
 	return x.redirect(views.ModelPath, "Removed the model.")

@@ -260,7 +260,7 @@ func modelSettings(m config.Model) templ.Component {
 		if m.IsSet() {
 			templ_7745c5c3_Err = Button(Action{
 				Label: "Remove", Class: "quiet danger push", URL: ModelPath + "/remove", Confirm: "Remove the model?",
-				Consequence: "Nobody gets a reply in chat until another is set up. Conversations are kept.",
+				Consequence: "Nobody gets a reply in chat until another is set up. Its stored key is deleted. Conversations are kept.",
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -20,6 +20,7 @@ func chatAPI(r chi.Router, a *api.API) {
 	r.Get("/chat-events", api.Serve(a, (*api.API).ChatEvents))
 	r.Get("/model", api.Serve(a, (*api.API).ModelShow))
 	r.Put("/model", api.Serve(a, (*api.API).ModelSave))
+	r.Delete("/model", api.Serve(a, (*api.API).ModelRemove))
 	r.Post("/model/test", api.Serve(a, (*api.API).ModelTest))
 }
 

@@ -101,13 +101,18 @@ func (a *API) ChatEvents(r *Request) (chat.Events, error) {
 // ModelShow returns the model's settings, masked.
 func (a *API) ModelShow(r *Request) (config.Model, error) { return a.Gateway.ModelSettings(r.User) }
 
-// ModelSave replaces the model's settings. An empty body removes them.
+// ModelSave replaces the model's settings.
 func (a *API) ModelSave(r *Request) (Done, error) {
 	draft, err := decode[config.Model](r)
 	if err != nil {
 		return Done{}, err
 	}
 	return done, a.Gateway.SaveModel(r.Context(), r.User, draft)
+}
+
+// ModelRemove leaves chat without a model.
+func (a *API) ModelRemove(r *Request) (Done, error) {
+	return done, a.Gateway.RemoveModel(r.Context(), r.User)
 }
 
 // ModelTest tries settings without saving them.

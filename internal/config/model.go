@@ -15,6 +15,9 @@ const (
 	DefaultResultBytes = 20000
 )
 
+// ModelKeyPrefix begins the name of a model's key. A server's secrets begin with its name in lower case, so none does.
+const ModelKeyPrefix = "MODEL_KEY."
+
 // Model is the document's model section: the OpenAI-compatible endpoint that chat uses.
 type Model struct {
 	BaseURL string `json:"baseUrl,omitempty"`
@@ -89,7 +92,7 @@ func (m Model) ExtractKey() (_ Model, name, key string) {
 	}
 	// Each origin has a secret of its own, so restoring a revision cannot send one provider another's key.
 	_, host, _ := strings.Cut(origin(m.BaseURL), "://")
-	name, key = "model-key."+url.QueryEscape(host), unescape(m.APIKey)
+	name, key = ModelKeyPrefix+url.QueryEscape(host), unescape(m.APIKey)
 	m.APIKey = "${secret:" + name + "}"
 	return m, name, key
 }

@@ -3,6 +3,9 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
@@ -21,13 +24,9 @@ func (g *Gateway) ModelSettings(actor auth.User) (config.Model, error) {
 	return g.state.Load().doc.Model.Masked(), nil
 }
 
-// SaveModel writes the model section, moving its key to the secret store. The zero Model removes it.
+// SaveModel writes the model section, moving its key to the secret store.
 func (g *Gateway) SaveModel(ctx context.Context, actor auth.User, draft config.Model) error {
 	return g.editDocument(ctx, actor, func(e *edit) (_ string, err error) {
-		if draft == (config.Model{}) {
-			e.text, err = e.doc.PutModel(draft)
-			return "Removed the model", err
-		}
 		if err := draft.Validate(); err != nil {
 			return "", err
 		}
@@ -40,6 +39,26 @@ func (g *Gateway) SaveModel(ctx context.Context, actor auth.User, draft config.M
 		}
 		e.text, err = e.doc.PutModel(draft)
 		return "Set the model to " + draft.Name, err
+	})
+}
+
+// RemoveModel empties the model section, and deletes the keys that were typed into its form.
+func (g *Gateway) RemoveModel(ctx context.Context, actor auth.User) error {
+	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
+		note, err := g.rewrite(ctx, actor, func(e *edit) (_ string, err error) {
+			e.text, err = e.doc.PutModel(config.Model{})
+			return "Removed the model", err
+		})
+		if err != nil {
+			return "", err
+		}
+		used := config.SecretNames(g.state.Load().doc.Text)
+		for name := range g.secrets {
+			if strings.HasPrefix(name, config.ModelKeyPrefix) && !slices.Contains(used, name) {
+				err = errors.Join(err, g.store.DeleteSealed(ctx, store.KindSecret, name))
+			}
+		}
+		return note, errors.Join(err, g.loadSecrets(ctx))
 	})
 }
 
