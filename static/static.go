@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"regexp"
 	"strings"
 	"sync"
 )
@@ -88,11 +87,12 @@ func join(pattern string) (all []byte) {
 }
 
 func sprite() []byte {
-	shapes := regexp.MustCompile(`(?s)<svg[^>]*>(.*)</svg>`)
 	all := []byte(`<svg xmlns="http://www.w3.org/2000/svg"><!-- Lucide icons, ISC licence -->`)
 	each("vendor/lucide-*.svg", func(name string, content []byte) {
 		id := strings.TrimSuffix(strings.TrimPrefix(name, "vendor/lucide-"), ".svg")
-		all = fmt.Appendf(all, `<symbol id=%q viewBox="0 0 24 24">%s</symbol>`, id, shapes.FindSubmatch(content)[1])
+		_, element, _ := strings.Cut(string(content), "<svg")
+		_, shapes, _ := strings.Cut(element, ">")
+		all = fmt.Appendf(all, `<symbol id=%q viewBox="0 0 24 24">%s</symbol>`, id, strings.Replace(shapes, "</svg>", "", 1))
 	})
 	return append(all, "</svg>"...)
 }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
@@ -79,12 +80,12 @@ func public(u store.User) User {
 
 func normalName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-var userName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]{0,63}$`)
+var userName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
 
 // AddUser creates a user with no password.
 func (s *Service) AddUser(ctx context.Context, name, role string) (User, error) {
 	u := store.User{ID: NewID("u"), Name: normalName(name), Role: role, Created: time.Now()}
-	if !userName.MatchString(u.Name) {
+	if !userName.MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 64 {
 		return User{}, fault.Field("name", "A user name has up to 64 letters, digits and . _ @ + -, with no spaces.")
 	}
 	if _, err := s.store.User(ctx, u.Name); err == nil {
