@@ -13,16 +13,16 @@ import (
 )
 
 // askingConsole has one server, m, whose calls wait for approval.
-func askingConsole(t *testing.T, entry object) (*console, journal) {
+func askingConsole(t *testing.T) (*console, journal) {
 	log := newJournal(t)
-	c := startConsole(t, sharedWithTeam(object{"m": stdioMock(t, mock.Options{Journal: string(log)}, object{"approval": "ask"}, entry)}))
+	c := startConsole(t, sharedWithTeam(object{"m": stdioMock(t, mock.Options{Journal: string(log)}, object{"approval": "ask"})}))
 	c.await("m", "connected")
 	return c, log
 }
 
 func TestAHeldCallReportsProgressAndRunsOnce(t *testing.T) {
 	t.Parallel()
-	c, log := askingConsole(t, nil)
+	c, log := askingConsole(t)
 	for i, era := range eras {
 		cl := c.client(era)
 		const arguments = "{\"id\":12345678901234567890,\"path\":\"\\u0061\u202etxt.exe\"}"
@@ -81,7 +81,7 @@ func TestAHeldCallNeverRunsOnceItHasLapsed(t *testing.T) {
 		for _, era := range eras {
 			t.Run(name+" "+era, func(t *testing.T) {
 				t.Parallel()
-				c, log := askingConsole(t, nil)
+				c, log := askingConsole(t)
 				ctx, hangUp := context.WithCancel(t.Context())
 				defer hangUp()
 				done := c.connect(c.invite("ada", "member").session("laptop"), era).begin(ctx, "m__echo", nil)
@@ -100,7 +100,7 @@ func TestAHeldCallNeverRunsOnceItHasLapsed(t *testing.T) {
 
 func TestAHeldCallEndsAtItsDeadlineOrWhenCancelled(t *testing.T) {
 	t.Parallel()
-	c, log := askingConsole(t, nil)
+	c, log := askingConsole(t)
 	cl := c.client(legacy)
 	done := cl.begin(t.Context(), "m__echo", nil)
 	c.waiting(1)
@@ -120,7 +120,7 @@ func TestAHeldCallEndsAtItsDeadlineOrWhenCancelled(t *testing.T) {
 
 func TestSavedApprovalsCoverWhatTheySay(t *testing.T) {
 	t.Parallel()
-	c, _ := askingConsole(t, nil)
+	c, _ := askingConsole(t)
 	ada, bob := c.invite("ada", "member"), c.invite("bob", "member")
 	first, second, his := c.connect(ada.session("first"), legacy), c.connect(ada.session("second"), modern), c.connect(bob.session("his"), modern)
 	asks := func(cl *client, tool string, answer ...string) string {

@@ -48,10 +48,10 @@ func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches 
 		defer stop()
 		wakes = append(wakes, receive(changed))
 	}
-	sent := map[int]string{}
+	sent, token := map[int]string{}, h.Cookie.Token(x.r)
 	for x.ctx.Err() == nil {
 		x.woke = time.Now()
-		page, err := h.reload(x, load)
+		page, err := h.reload(x, token, load)
 		if fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.Forbidden) || fault.Is(err, fault.NotFound) {
 			return x.effect("reload", "", "") // the page that comes instead says why
 		} else if err != nil {
@@ -69,8 +69,8 @@ func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches 
 }
 
 // reload loads a page again, provided that its user is still who they were.
-func (h *Handlers) reload(x *Exchange, load func() (views.Page, error)) (views.Page, error) {
-	user, err := h.Auth.FromBrowser(x.ctx, h.Cookie.Token(x.r))
+func (h *Handlers) reload(x *Exchange, token string, load func() (views.Page, error)) (views.Page, error) {
+	user, err := h.Auth.FromBrowser(x.ctx, token)
 	if err != nil {
 		return views.Page{}, err
 	}

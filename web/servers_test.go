@@ -39,7 +39,7 @@ func TestFirstLoadIsSmallWithManyServers(t *testing.T) {
 }
 
 func TestEditKeepsChangesMadeElsewhere(t *testing.T) {
-	s := newSite(t, `{mcp: {servers: {files: {command: "files", pin: true}}}}`, Options{})
+	s := newSite(t, `{mcp: {servers: {files: {command: "files", scope: "s_1"}}}}`, Options{})
 	cookie := s.cookie(config.RoleAdmin)
 	page := s.do("GET", views.ServerURL("edit", "files"), nil, "Cookie", cookie).Body.String()
 	shown := html.UnescapeString(regexp.MustCompile(`name="shown" value="([^"]*)"`).FindStringSubmatch(page)[1])
@@ -49,7 +49,7 @@ func TestEditKeepsChangesMadeElsewhere(t *testing.T) {
 	s.do("POST", views.ServerURL("tool/enable", "files", "item", "delete", "on", "false"), nil, "Cookie", cookie)
 
 	save("cwd", "/srv")
-	for _, want := range []string{"/srv", "delete", "pin: true"} {
+	for _, want := range []string{"/srv", "delete", `scope: "s_1"`} {
 		if !strings.Contains(s.document(), want) {
 			t.Errorf("the document lacks %s: %s", want, s.document())
 		}

@@ -19,7 +19,7 @@ const (
 	LinkLifetime    = 24 * time.Hour
 )
 
-// LocalTokenFile, in the home folder, holds the credential of the local CLI.
+// LocalTokenFile holds the credential of the local CLI, in the home folder.
 const LocalTokenFile = "cli-token"
 
 var errUnknownToken = fault.New(fault.Unauthorized, "The credential is missing, wrong, expired or revoked.")

@@ -64,7 +64,7 @@ func (g *Gateway) EmptyChat(ctx context.Context, actor auth.User) (id string, er
 		if err := g.store.AddChat(ctx, row); err != nil {
 			return "", err
 		}
-		g.sessions.put(newSession(row, actor, nil))
+		g.sessions.put(newSession(row, actor))
 		return sentence("Created the session %s", row.Name)
 	})
 	return id, err

@@ -47,14 +47,14 @@ type sessionSettings struct {
 	subject policy.Subject
 }
 
-func newSession(row store.Session, owner auth.User, off map[policy.Switch]bool) *Session {
+func newSession(row store.Session, owner auth.User) *Session {
 	s := &Session{ID: row.ID}
 	s.ctx, s.revoke = context.WithCancel(context.Background())
 	s.client.Store(&row.Client)
 	if !row.Used.IsZero() {
 		s.usedAt.Store(row.Used.UnixMilli())
 	}
-	s.configure(row, owner, off)
+	s.configure(row, owner, nil)
 	return s
 }
 
@@ -163,7 +163,7 @@ func (g *Gateway) loadSessions(ctx context.Context) error {
 	for _, row := range rows {
 		owner, s := owners[row.OwnerID], g.sessions.get(row.ID)
 		if s == nil || s.Revoked() {
-			s = newSession(row, owner, nil)
+			s = newSession(row, owner)
 		}
 		if s.configure(row, owner, off[row.ID]); owner.Disabled {
 			s.revoke()

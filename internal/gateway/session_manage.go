@@ -106,7 +106,7 @@ func (g *Gateway) CreateSession(ctx context.Context, actor auth.User, options Se
 		if err := g.store.AddSession(ctx, row); err != nil {
 			return "", err
 		}
-		g.sessions.put(newSession(row, actor, nil))
+		g.sessions.put(newSession(row, actor))
 		created = NewSession{ID: row.ID, Name: row.Name, Token: token, URL: g.BaseURL() + "/mcp"}
 		return sentence("Created the session %s", row.Name)
 	})

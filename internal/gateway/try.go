@@ -76,5 +76,5 @@ func passingSession(actor auth.User, agent string) *Session {
 	return newSession(store.Session{
 		ID: "try_" + actor.ID, Kind: kindTry, Name: "Try in the console", OwnerID: actor.ID,
 		Agent: agent, Audience: string(config.Personal), Posture: string(policy.Full),
-	}, actor, nil)
+	}, actor)
 }

@@ -85,7 +85,13 @@ func (c *checker) toolRules(path string, allow, alsoAllow, deny []string) {
 
 func (c *checker) patterns(path string, patterns []string, restricts bool) {
 	for _, pattern := range patterns {
-		pending := func(s Listed) bool { return s.Targets == nil && (s.mayFit(pattern) || restricts && s.fitsAll(pattern)) }
+		pending := func(s Listed) bool {
+			if s.Targets != nil {
+				return false
+			}
+			_, covered := s.coveredBy([]string{pattern})
+			return s.mayFit(pattern) || restricts && covered
+		}
 		if pattern != "*" && !everything(strings.ToLower(pattern)) && !slices.ContainsFunc(c.servers, pending) && !c.matches(pattern, restricts) {
 			c.doubts = append(c.doubts, Doubt{path, pattern, c.likely(pattern)})
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"mcpconsole/internal/config"
-	"mcpconsole/internal/glob"
 )
 
 // ShutOut says why no session could use any tool of a server, whatever its
@@ -17,6 +16,7 @@ func (r *Rules) ShutOut(s *Server) string {
 	}
 	roleHas := func(role config.Role) bool { return role.Tools == nil || slices.ContainsFunc(role.Tools, s.mayFit) }
 	sandbox := r.Tools.Sandbox.Tools
+	_, sandboxDenies := s.coveredBy(sandbox.Deny)
 	switch byTools := s.shutOutBy(r.Tools); {
 	case slices.Contains(s.Entry.ToolFilter.Exclude, "*"):
 		return `its toolFilter excludes "*"`
@@ -31,7 +31,7 @@ func (r *Rules) ShutOut(s *Server) string {
 	case !slices.ContainsFunc(slices.Collect(maps.Values(r.Roles)), roleHas):
 		return "no role lists any of its tools"
 	case r.Tools.Sandbox.Mode == "all" &&
-		(slices.ContainsFunc(sandbox.Deny, s.fitsAll) || !slices.ContainsFunc(slices.Concat(sandbox.Allow, sandbox.AlsoAllow), s.mayFit)):
+		(sandboxDenies || !slices.ContainsFunc(slices.Concat(sandbox.Allow, sandbox.AlsoAllow), s.mayFit)):
 		return "every session is sandboxed, and tools.sandbox.tools admits none of its tools"
 	}
 	return ""
@@ -49,7 +49,7 @@ func (r *Rules) OpenTo(server string) []config.Audience {
 }
 
 func (s *Server) shutOutBy(rules config.ToolRules) string {
-	if pattern, ok := first(rules.Deny, s.fitsAll); ok {
+	if pattern, ok := s.coveredBy(rules.Deny); ok {
 		return "tools.deny has " + quoted(pattern)
 	}
 	switch extra := slices.ContainsFunc(rules.AlsoAllow, s.mayFit); {
@@ -61,12 +61,16 @@ func (s *Server) shutOutBy(rules config.ToolRules) string {
 	return ""
 }
 
-// fitsAll reports whether a deny rule covers every tool that the server could have.
-func (s *Server) fitsAll(pattern string) bool {
-	pattern = strings.ToLower(pattern)
+// coveredBy finds a deny rule that covers every tool that the server could have.
+func (s *Server) coveredBy(deny []string) (string, bool) {
 	stems := []string{join(s.Prefix, ""), s.Name + "/", join(NaturalPrefix(s.written()), ""), join(s.written(), ""), s.written() + "/"}
-	return everything(pattern) || strings.HasSuffix(pattern, "*") &&
-		slices.ContainsFunc(stems, func(stem string) bool { return glob.Match(pattern, strings.ToLower(stem)) })
+	for i := range stems {
+		stems[i] = strings.ToLower(stems[i])
+	}
+	stems = slices.Compact(slices.Sorted(slices.Values(stems)))
+	return first(deny, func(pattern string) bool {
+		return matches(pattern, nil) || strings.HasSuffix(pattern, "*") && matches(pattern, stems)
+	})
 }
 
 // mayFit reports whether an allow rule could cover some tool that the server could have.

@@ -34,14 +34,15 @@ func (l *httpLink) readEvents(body io.ReadCloser, origin *exchange, at *position
 	for {
 		name, data, err := in.Event()
 		at.lastID, at.retry = cmp.Or(in.LastID, at.lastID), cmp.Or(in.Retry, at.retry)
-		if tooLong, ok := errors.AsType[*wire.TooLongError](err); ok {
+		switch tooLong, skipped := errors.AsType[*wire.TooLongError](err); {
+		case skipped:
 			l.conn.unreadable(tooLong.Edges, err, origin)
-		} else if err != nil {
+		case err != nil:
 			return
-		} else if name == "endpoint" && origin != nil {
+		case name == "endpoint" && origin != nil:
 			l.conn.abort(origin, failf(ActionEdit, "Set its transport to sse.", "The server speaks the older SSE transport"))
 			return
-		} else if !l.conn.receive(data, origin) {
+		case !l.conn.receive(data, origin):
 			l.conn.malformed(data, origin)
 		}
 	}
