@@ -14,16 +14,32 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+
+	"github.com/natefinch/atomic"
 )
 
 const keyBytes = 32
 
+// kindSeed is the value that DeriveKey starts from. It outlives a rotation, so
+// that sign-ins and cached catalogs do, and opening it proves that a key is the right one.
+const kindSeed SealedKind = "seed"
+
 // sealer encrypts with AES-256-GCM. Each value is bound to a label, so that one
 // row's ciphertext cannot be passed off as another's.
 type sealer struct {
-	master []byte
-	aead   cipher.AEAD
+	key  []byte
+	aead cipher.AEAD
+}
+
+func newSealer(key []byte) (sealer, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return sealer{}, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return sealer{key, aead}, err
 }
 
 func (c *sealer) seal(label string, value []byte) []byte {
@@ -38,46 +54,58 @@ func (c *sealer) open(label string, sealed []byte) ([]byte, error) {
 	return value, nil
 }
 
-// DeriveKey returns a 32-byte key for one purpose, such as signing cookies.
+// DeriveKey returns a 32-byte key for one purpose, such as signing cookies. It
+// does not change when the key is rotated, so it must not encrypt what is stored.
 func (s *Store) DeriveKey(purpose string) []byte {
-	key, err := hkdf.Expand(sha256.New, s.cipher.master, purpose, keyBytes)
+	key, err := hkdf.Expand(sha256.New, s.seed, purpose, keyBytes)
 	if err != nil {
 		panic(err) // only a length out of range fails
 	}
 	return key
 }
 
-// unlock loads the key and proves that it is the one this database was made with.
-func (s *Store) unlock(ctx context.Context, home, key string) error {
-	check, err := readOne(ctx, s, scalar[string], `SELECT value FROM meta WHERE name = 'key_check'`)
+// KeyFile is where the key is kept. It is empty if the key came from the environment.
+func (s *Store) KeyFile() string { return s.keyFile }
+
+// unlock finds the key that this database is encrypted with. There may be
+// several to try, as there are while a rotation is under way.
+func (s *Store) unlock(ctx context.Context, home, keys string) error {
+	seed, err := readOne(ctx, s, sealedColumns, selectSealed, kindSeed)
 	fresh := errors.Is(err, ErrNotFound)
 	if err != nil && !fresh {
 		return err
 	}
 	source := "CONSOLE_SECRET_KEY"
-	if key == "" {
-		source = filepath.Join(home, "secret.key")
-		if key, err = readKeyFile(source, fresh); err != nil {
+	if keys == "" {
+		s.keyFile = filepath.Join(home, "secret.key")
+		source = s.keyFile
+		if keys, err = readKeyFile(source, fresh); err != nil {
 			return err
 		}
 	}
-	if s.cipher.master, err = decodeKey(key); err != nil {
-		return fmt.Errorf("%s: %w", source, err)
+	for text := range strings.SplitSeq(strings.ReplaceAll(strings.TrimSpace(keys), "\n", ","), ",") {
+		key, err := decodeKey(text)
+		if err == nil {
+			s.cipher, err = newSealer(key)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", source, err)
+		}
+		if fresh {
+			s.seed = randomKey()
+			return s.PutSealed(ctx, Sealed{Kind: kindSeed, Value: s.seed})
+		}
+		if s.seed, err = s.cipher.open(seed.label(), seed.Value); err == nil {
+			return nil
+		}
 	}
-	block, err := aes.NewCipher(s.DeriveKey("encryption"))
-	if err != nil {
-		return err
-	}
-	if s.cipher.aead, err = cipher.NewGCMWithRandomNonce(block); err != nil {
-		return err
-	}
-	proof := hex.EncodeToString(s.DeriveKey("key check"))
-	if fresh {
-		return s.write(ctx, stmt(`INSERT INTO meta (name, value) VALUES ('key_check', $1)`, proof))
-	} else if proof != check {
-		return fmt.Errorf("%s is not the key that this database was encrypted with", source)
-	}
-	return nil
+	return fmt.Errorf("%s is not the key that this database was encrypted with", source)
+}
+
+func randomKey() []byte {
+	key := make([]byte, keyBytes)
+	rand.Read(key)
+	return key
 }
 
 func readKeyFile(path string, create bool) (string, error) {
@@ -87,14 +115,27 @@ func readKeyFile(path string, create bool) (string, error) {
 	} else if !create {
 		return "", fmt.Errorf("the database is encrypted, but %s is missing: put it back or set CONSOLE_SECRET_KEY", path)
 	}
-	key := make([]byte, keyBytes)
-	rand.Read(key)
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return "", err
+	key := randomKey()
+	return hex.EncodeToString(key), writeKeyFile(path, key)
+}
+
+// writeKeyFile returns once the keys are on the disk. A link stays one, and a new file is 0600.
+func writeKeyFile(path string, keys ...[]byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
 	}
-	_, err = fmt.Fprintf(file, "%x\n", key)
-	return hex.EncodeToString(key), errors.Join(err, file.Sync(), file.Close())
+	var text strings.Builder
+	for _, key := range keys {
+		fmt.Fprintf(&text, "%x\n", key)
+	}
+	if err := atomic.WriteFile(path, strings.NewReader(text.String())); err != nil || runtime.GOOS == "windows" {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }
 
 func decodeKey(text string) ([]byte, error) {

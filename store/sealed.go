@@ -31,6 +31,8 @@ const selectSealed = `SELECT kind, name, server, value, updated_at FROM sealed W
 
 // PutSealed stores or replaces values, all or none.
 func (s *Store) PutSealed(ctx context.Context, values ...Sealed) error {
+	s.keying.RLock()
+	defer s.keying.RUnlock()
 	var statements []statement
 	for _, v := range values {
 		statements = append(statements, stmt(`
@@ -43,6 +45,8 @@ func (s *Store) PutSealed(ctx context.Context, values ...Sealed) error {
 
 // Sealed returns one value, decrypted.
 func (s *Store) Sealed(ctx context.Context, kind SealedKind, name string) (Sealed, error) {
+	s.keying.RLock()
+	defer s.keying.RUnlock()
 	v, err := readOne(ctx, s, sealedColumns, selectSealed+` AND name = $2`, kind, name)
 	if err == nil {
 		v.Value, err = s.cipher.open(v.label(), v.Value)
@@ -52,6 +56,8 @@ func (s *Store) Sealed(ctx context.Context, kind SealedKind, name string) (Seale
 
 // AllSealed returns every value of a kind, decrypted.
 func (s *Store) AllSealed(ctx context.Context, kind SealedKind) ([]Sealed, error) {
+	s.keying.RLock()
+	defer s.keying.RUnlock()
 	values, err := readAll(ctx, s, sealedColumns, selectSealed+` ORDER BY name`, kind)
 	for i := 0; err == nil && i < len(values); i++ {
 		values[i].Value, err = s.cipher.open(values[i].label(), values[i].Value)

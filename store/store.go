@@ -24,13 +24,18 @@ var migrations embed.FS
 
 // Store is the console's database.
 type Store struct {
+	// keying is held from using cipher until its row is read or written, so that no rotation comes between.
+	keying  sync.RWMutex
+	cipher  sealer
+	seed    []byte
+	keyFile string
+
 	db *sql.DB
 	// logDB writes the call log. It does not wait for the disk, so its commits
 	// survive a crash of the console but not always a power cut.
 	logDB *sql.DB
 	// writing makes writers queue here, where SQLite would have them sleep and poll.
 	writing sync.Mutex
-	cipher  sealer
 	ids     clock
 	calls   callWriter
 	// summing lets one SumCalls run at a time.

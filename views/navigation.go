@@ -22,6 +22,9 @@ var navigation = []navItem{
 	{group: "Settings", label: "Access", icon: "shield-check", path: AccessPath, adminOnly: true},
 	{group: "Settings", label: "Model", icon: "sparkles", path: ModelPath, adminOnly: true},
 	{group: "Settings", label: "Users", icon: "users", path: UsersPath, adminOnly: true},
+	{group: "Settings", label: "Secrets", icon: "lock", path: SecretsPath, adminOnly: true},
+	{group: "Settings", label: "Config", icon: "file-text", path: ConfigPath, adminOnly: true},
+	{group: "Settings", label: "Doctor", icon: "stethoscope", path: DoctorPath, adminOnly: true},
 }
 
 func (f Frame) items() []navItem {

@@ -31,8 +31,7 @@ func apiRoutes(r chi.Router, o Options) {
 	r.Get("/revisions", api.Serve(a, (*api.API).RevisionList))
 	r.Get("/revisions/{id}", api.Serve(a, (*api.API).RevisionShow))
 	r.Post("/revisions/{id}/restore", api.Serve(a, (*api.API).RevisionRestore))
-	r.Get("/secrets", api.Serve(a, (*api.API).SecretList))
-	r.Put("/secrets/{name}", api.Serve(a, (*api.API).SecretSet))
+	upkeepAPI(r, a)
 
 	peopleAPI(r, a)
 	chatAPI(r, a)

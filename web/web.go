@@ -53,6 +53,7 @@ func New(o Options) http.Handler {
 	ownRoutes(users, h)
 
 	admins := users.With(requireAdmin(h))
+	upkeepRoutes(admins, h)
 	serverRoutes(admins, h)
 	importRoutes(admins, h)
 	chatRoutes(users, admins, h)

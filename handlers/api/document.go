@@ -39,27 +39,28 @@ func (a *API) RevisionRestore(r *Request) (Done, error) {
 	return done, a.Gateway.Restore(r.Context(), r.User, id)
 }
 
-// Secrets is a list of secrets, without their values.
-type Secrets struct {
-	Secrets []gateway.SecretInfo `json:"secrets"`
+// DocumentShow returns console.json as it is on disk, with its secrets concealed.
+func (a *API) DocumentShow(r *Request) (gateway.Source, error) { return a.Gateway.Source(r.User) }
+
+// DocumentEdit is the body that replaces the document. Version is the one that was read.
+type DocumentEdit struct {
+	Text    string `json:"text"`
+	Version string `json:"version"`
 }
 
-// SecretList returns the names of the stored secrets.
-func (a *API) SecretList(r *Request) (Secrets, error) {
-	secrets, err := a.Gateway.Secrets(r.Context(), r.User)
-	return Secrets{secrets}, err
-}
-
-// SecretValue is the body that sets a secret.
-type SecretValue struct {
-	Value string `json:"value"`
-}
-
-// SecretSet stores or replaces a secret.
-func (a *API) SecretSet(r *Request) (Done, error) {
-	body, err := decode[SecretValue](r)
+// DocumentSave replaces the document, unless it has changed since it was read.
+func (a *API) DocumentSave(r *Request) (Done, error) {
+	body, err := decode[DocumentEdit](r)
 	if err != nil {
 		return Done{}, err
 	}
-	return done, a.Gateway.SetSecret(r.Context(), r.User, r.param("name"), body.Value)
+	return done, a.Gateway.SaveSource(r.Context(), r.User, body.Text, body.Version)
+}
+
+// DocumentReload reads the file and its references again.
+func (a *API) DocumentReload(r *Request) (gateway.Overview, error) {
+	if err := a.Gateway.Reload(r.Context(), r.User); err != nil {
+		return gateway.Overview{}, err
+	}
+	return a.Gateway.Overview(r.User)
 }

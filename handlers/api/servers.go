@@ -35,7 +35,7 @@ func decodeDraft(r *Request) (gateway.Draft, error) {
 	if err != nil || body.Patch != nil {
 		return body.Draft, err
 	}
-	if body.Draft.Entry, _, err = config.ParseEntry(body.Entry); err != nil {
+	if body.Draft.Entry, _, err = config.ParseDraft(body.Entry); err != nil {
 		return gateway.Draft{}, fault.New(fault.Invalid, "%w", err)
 	}
 	return body.Draft, nil
@@ -85,3 +85,46 @@ func (a *API) ServerLog(r *Request) (Log, error) {
 	lines, err := a.Gateway.Log(r.User, r.param("name"))
 	return Log{lines}, err
 }
+
+// Switch is the body that turns something on or off.
+type Switch struct {
+	Enabled *bool `json:"enabled"`
+}
+
+// ServerSwitch turns a server on or off.
+func (a *API) ServerSwitch(r *Request) (Done, error) {
+	body, err := decode[Switch](r)
+	if err != nil {
+		return Done{}, err
+	} else if body.Enabled == nil {
+		return Done{}, fault.Field("enabled", "enabled must be true or false.")
+	}
+	return done, a.Gateway.SetServerEnabled(r.Context(), r.User, r.param("name"), *body.Enabled)
+}
+
+// ToolCall names a tool as its server does.
+type ToolCall struct {
+	Tool      string   `json:"tool"`
+	Arguments wire.Raw `json:"arguments,omitzero"`
+}
+
+// ToolResult holds an MCP tool result as the server sent it.
+type ToolResult struct {
+	Result wire.Raw `json:"result"`
+}
+
+// ServerCall calls a tool through the gate, as the admin.
+func (a *API) ServerCall(r *Request) (ToolResult, error) {
+	body, err := decode[ToolCall](r)
+	if err != nil {
+		return ToolResult{}, err
+	}
+	reply, err := a.Gateway.TryTool(r.Context(), r.User, r.param("name"), body.Tool, body.Arguments)
+	if err == nil && reply.Error != nil {
+		err = fault.New(fault.Invalid, "%s (MCP error %d)", reply.ErrorMessage(), reply.Code())
+	}
+	return ToolResult{reply.Result}, err
+}
+
+// StatusShow returns the state of the console and the settings of its servers.
+func (a *API) StatusShow(r *Request) (gateway.Summary, error) { return a.Gateway.Summary(r.User) }

@@ -44,6 +44,8 @@ type app struct {
 	Program
 	json   bool
 	client *client
+	// stdinRead is set once stdin has been used up.
+	stdinRead bool
 }
 
 // errReported fails a command that has already said why.
@@ -105,8 +107,11 @@ func (a *app) rootCommand() *cobra.Command {
 		a.eventsCommand(),
 		a.configCommand(),
 		a.secretsCommand(),
+		a.statusCommand(),
+		a.doctorCommand(),
 		a.versionCommand(),
 	)
+	a.addCompletions(root)
 	return root
 }
 
@@ -139,6 +144,7 @@ func (a *app) serveCommand() *cobra.Command {
 func (a *app) loginLinkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "login-link [USER]", Short: "Print a one-time link for choosing a password and signing in", Args: cobra.MaximumNArgs(1),
+		Example: "  console login-link\n  console login-link maria",
 		RunE: func(c *cobra.Command, args []string) error {
 			link, err := call[api.Link](c.Context(), a, http.MethodPost, "/login-links", api.LinkRequest{User: optional(args, 0)})
 			return a.report(link, err, func() { a.say("%s", link.URL) })
@@ -149,6 +155,7 @@ func (a *app) loginLinkCommand() *cobra.Command {
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Example: "  console version",
 		RunE: func(*cobra.Command, []string) error {
 			return a.report(map[string]string{"version": version.Number}, nil, func() { a.say("%s %s", version.Name, version.Number) })
 		},

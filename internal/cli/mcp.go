@@ -18,11 +18,18 @@ func (a *app) mcpCommand() *cobra.Command {
 		a.mcpExportCommand(),
 		a.mcpListCommand(),
 		a.mcpShowCommand(),
+		a.mcpStatusCommand(),
+		a.mcpDoctorCommand(),
 		a.mcpProbeCommand(),
 		a.mcpConfigureCommand(),
 		a.mcpToolsCommand(),
 		a.mcpPermissionsCommand(),
 		a.mcpChangesCommand(),
+		a.mcpSetCommand(),
+		a.mcpSwitchCommand("enable", true),
+		a.mcpSwitchCommand("disable", false),
+		a.mcpCallCommand(),
+		a.mcpReloadCommand(),
 		a.mcpReconnectCommand(),
 		a.mcpLoginCommand(),
 		a.mcpLogoutCommand(),
@@ -34,24 +41,30 @@ func (a *app) mcpCommand() *cobra.Command {
 func (a *app) mcpListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the servers with their state", Args: cobra.NoArgs,
+		Example: "  console mcp list\n  console mcp list --json",
 		RunE: func(c *cobra.Command, _ []string) error {
 			overview, err := call[gateway.Overview](c.Context(), a, http.MethodGet, "/servers", nil)
-			if overview.Broken != nil {
-				a.note("Warning: %s: %s. The last good revision is in force.", overview.Path, overview.Broken.Error())
-			}
-			for _, warning := range overview.Warnings {
-				a.note("Warning: %s: %s", overview.Path, warning.Error())
-			}
-			for _, file := range overview.WaitingFiles {
-				a.note("Warning: %s waits for an admin. `console agents files` shows it.", file)
-			}
+			a.noteDocument(overview)
 			return a.report(overview, err, func() {
-				table(a, overview.Servers, "No MCP servers yet. Add one with `console mcp add`.", "NAME\tTRANSPORT\tSTATUS\tTOOLS\tREASON",
+				table(a, overview.Servers, noServers, "NAME\tTRANSPORT\tSTATUS\tTOOLS\tREASON",
 					func(s gateway.ServerInfo) []any {
 						return []any{s.Name, s.Transport, s.State, fmt.Sprintf("%d of %d", s.Tools, s.ToolsFound), s.Reason}
 					})
 			})
 		},
+	}
+}
+
+// noteDocument says what is amiss with the document as a whole.
+func (a *app) noteDocument(overview gateway.Overview) {
+	if overview.Broken != nil {
+		a.note("Warning: %s: %s. The last good revision is in force.", overview.Path, overview.Broken.Error())
+	}
+	for _, warning := range overview.Warnings {
+		a.note("Warning: %s: %s", overview.Path, warning.Error())
+	}
+	for _, file := range overview.WaitingFiles {
+		a.note("Warning: %s waits for an admin. `console agents files` shows it.", file)
 	}
 }
 
@@ -72,6 +85,7 @@ func (a *app) serverNames(c *cobra.Command, args []string, pick func(gateway.Ser
 func (a *app) mcpShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show [NAME]", Aliases: []string{"get"}, Short: "Print a server's entry, or all of them, with secrets masked", Args: cobra.MaximumNArgs(1),
+		Example: "  console mcp show docs",
 		RunE: func(c *cobra.Command, args []string) error {
 			names, err := a.serverNames(c, args, func(gateway.ServerInfo) bool { return true })
 			entries := wire.Object{}
@@ -93,6 +107,7 @@ func (a *app) mcpShowCommand() *cobra.Command {
 func (a *app) mcpReconnectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "reconnect NAME", Short: "Drop a server's connections and connect anew", Args: cobra.ExactArgs(1),
+		Example: "  console mcp reconnect docs",
 		RunE: func(c *cobra.Command, args []string) error {
 			if err := a.needRunning(c.Context()); err != nil {
 				return err
@@ -106,6 +121,7 @@ func (a *app) mcpReconnectCommand() *cobra.Command {
 func (a *app) mcpUnsetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "unset NAME", Aliases: []string{"remove"}, Short: "Remove a server with its secrets, logins and grants", Args: cobra.ExactArgs(1),
+		Example: "  console mcp unset docs",
 		RunE: func(c *cobra.Command, args []string) error {
 			done, err := call[api.Done](c.Context(), a, http.MethodDelete, path("/servers/%s", args[0]), nil)
 			return a.confirm(done, err, "Removed %s.", args[0])

@@ -19,12 +19,17 @@ func (a *app) mcpAddCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "add NAME [URL | -- COMMAND [ARG...]]", Short: "Probe a server, and save it if it answers", Args: cobra.MinimumNArgs(1),
 		Long: "Probe a server, and save it if it answers.\n\nHeader and env values go to the encrypted store, and the document gets a reference.\n" +
+			"One of them, or the client secret, may be given as -, which reads it from stdin.\n" +
 			"Adding a name again replaces how it connects, and keeps its restrictions and whether it is enabled.",
 		Example: `  console mcp add everything -- npx -y @modelcontextprotocol/server-everything
   console mcp add files --command npx --arg -y --arg @modelcontextprotocol/server-filesystem --arg /srv/docs
-  console mcp add docs --url https://mcp.example.com/mcp --header 'X-API-Key=${DOCS_KEY}' --include 'search,read_*'`,
+  console mcp add docs --url https://mcp.example.com/mcp --header 'X-API-Key=${DOCS_KEY}' --include 'search,read_*'
+  console mcp add search https://mcp.example.com/mcp --header 'Authorization: Bearer -' < token.txt`,
 		RunE: func(c *cobra.Command, args []string) (err error) {
 			if draft.Entry, err = flags.build(c, args[1:]); err != nil {
+				return err
+			}
+			if err := a.fillFromStdin(&draft.Entry); err != nil {
 				return err
 			}
 			draft.Name = args[0]
@@ -44,7 +49,7 @@ func (a *app) mcpAddCommand() *cobra.Command {
 	flags.define(command)
 	command.Flags().BoolVar(&noProbe, "no-probe", false, "save without connecting first")
 	command.Flags().BoolVar(&draft.GrantAll, "grant-all", false, "open a new server to the team and public audiences too")
-	command.Flags().StringArrayVar(&draft.Plain, "plain", nil, "keep a value out of the secret store: env.KEY or headers.Name")
+	command.Flags().StringArrayVar(&draft.Plain, "plain", nil, plainUsage)
 	return command
 }
 

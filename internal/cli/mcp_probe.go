@@ -22,6 +22,7 @@ type probeReport struct {
 func (a *app) mcpProbeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "probe [NAME]", Short: "Connect to a server, or to every enabled one, and list what it offers", Args: cobra.MaximumNArgs(1),
+		Example: "  console mcp probe docs\n  console mcp probe --json",
 		RunE: func(c *cobra.Command, args []string) error {
 			names, err := a.serverNames(c, args, func(s gateway.ServerInfo) bool { return s.Enabled })
 			if err != nil {
@@ -39,10 +40,11 @@ func (a *app) mcpProbeCommand() *cobra.Command {
 					a.printProbe(result)
 				}
 			}
-			if err := a.report(report, nil, func() {}); err != nil || report.OK {
-				return err
-			}
-			return errReported
+			return a.judge(report.OK, report, nil, func() {
+				if len(names) == 0 {
+					a.say("There is no enabled server to probe.")
+				}
+			})
 		},
 	}
 }

@@ -44,6 +44,14 @@ func (a *app) report(result any, err error, forPeople func()) error {
 	return nil
 }
 
+// judge is report for a result that, unless ok, fails the command.
+func (a *app) judge(ok bool, result any, err error, forPeople func()) error {
+	if err := a.report(result, err, forPeople); err != nil || ok {
+		return err
+	}
+	return errReported
+}
+
 // confirm reports a change.
 func (a *app) confirm(done api.Done, err error, format string, args ...any) error {
 	for _, warning := range done.Warnings {

@@ -58,6 +58,9 @@ type Problem struct {
 	Line    int    `json:"line,omitempty"`
 	Column  int    `json:"column,omitempty"`
 	Message string `json:"message"`
+	// Unknown marks a key that is not known, and Meant is the one it was probably meant to be.
+	Unknown bool   `json:"-"`
+	Meant   string `json:"-"`
 }
 
 func (p Problem) Error() string {

@@ -13,12 +13,17 @@ import (
 
 // ParseEntry reads one entry object, in any accepted spelling, and returns it
 // with its warnings. The error is a *Problem.
-func ParseEntry(text []byte) (Entry, []Problem, error) {
+func ParseEntry(text []byte) (Entry, []Problem, error) { return (&reader{}).parseEntry(text) }
+
+// ParseDraft is ParseEntry for an entry that may hold masks. It leaves Validate
+// to whoever knows what they stand for.
+func ParseDraft(text []byte) (Entry, []Problem, error) { return (&reader{draft: true}).parseEntry(text) }
+
+func (r *reader) parseEntry(text []byte) (Entry, []Problem, error) {
 	n, err := parseObject(text)
 	if err != nil {
 		return Entry{}, nil, err
 	}
-	r := &reader{}
 	e := r.entry(n)
 	return e, r.warnings, r.err()
 }
@@ -43,7 +48,7 @@ func (r *reader) entry(n *json5.Node) Entry {
 		e.Auth = ""
 	}
 	e.Transport = e.transport()
-	if err := e.Validate(); err != nil && len(r.problems) == 0 {
+	if err := e.Validate(); err != nil && len(r.problems) == 0 && !r.draft {
 		field := fault.From(err).Field
 		outer, inner, _ := strings.Cut(field, ".")
 		r.fail(cmp.Or(places[field], places[outer].Get(inner), places[outer], n), field, "%s", err)

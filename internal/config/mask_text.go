@@ -98,8 +98,10 @@ var valueLists = []string{"env", "environment", "environmentVariables", "headers
 
 func isValueList(key string) bool { return Nearest(key, valueLists) != "" }
 
-// maskLoose masks text of no known structure, and errs toward hiding.
-func maskLoose(text string) string {
+func maskLoose(text string) string { return replaceSpans(text, looseSecrets(text), toMask) }
+
+// looseSecrets finds the secrets in text of no known structure, and errs toward hiding.
+func looseSecrets(text string) []span {
 	hidden := anyMention.ReplaceAllStringFunc(text, func(ref string) string {
 		_, fallback, _ := strings.Cut(ref, ":-")
 		return strings.Repeat("\x00", len(ref)-len(fallback)) + strings.Replace(fallback, "}", "\x00", 1)
@@ -123,5 +125,5 @@ func maskLoose(text string) string {
 	for _, m := range looseLine.FindAllStringSubmatchIndex(text, -1) {
 		add(slot{role: roleValue, name: text[m[2]:m[3]], value: text[m[4]:m[5]]}, m[4])
 	}
-	return replaceSpans(text, merged(found), toMask)
+	return merged(found)
 }

@@ -15,6 +15,7 @@ import (
 // Its messages name keys and never values, which may be secrets.
 type reader struct {
 	base               string // prefixes every Problem.Path
+	draft              bool
 	problems, warnings []Problem
 }
 
@@ -32,10 +33,13 @@ func (r *reader) warn(n *json5.Node, path, format string, args ...any) {
 
 func (r *reader) misspelt(n *json5.Node, path, meant string) {
 	r.fail(n, path, "%q is not a known key; did you mean %q?", path, meant)
+	last := &r.problems[len(r.problems)-1]
+	last.Unknown, last.Meant = true, meant
 }
 
 func (r *reader) ignore(n *json5.Node, path string) {
 	r.warn(n, path, "%q is not a known key, and is ignored", path)
+	r.warnings[len(r.warnings)-1].Unknown = true
 }
 
 func (r *reader) err() error {

@@ -125,30 +125,40 @@ func isWebAddress(address string) bool {
 }
 
 // Warnings lists what is allowed but may surprise the admin.
-func (e *Entry) Warnings() []string {
-	var all []string
-	add := func(doubt bool, format string, args ...any) {
+func (e *Entry) Warnings() (all []string) {
+	for _, concern := range e.Concerns() {
+		all = append(all, concern.Message)
+	}
+	return all
+}
+
+// A Concern is a warning with the field that it is about, if it is about one.
+type Concern struct{ Field, Message string }
+
+// Concerns lists the entry's warnings.
+func (e *Entry) Concerns() (all []Concern) {
+	add := func(doubt bool, field, format string, args ...any) {
 		if doubt {
-			all = append(all, fmt.Sprintf(format, args...))
+			all = append(all, Concern{field, fmt.Sprintf(format, args...)})
 		}
 	}
 	stdio := e.transport() == Stdio
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
-		add(hookName.MatchString(name), "env.%s is dropped, because it can load other code into the server", name)
+		add(hookName.MatchString(name), "env."+name, "env.%s is dropped, because it can load other code into the server", name)
 	}
 	for name := range e.Headers {
-		add(e.ignoresHeader(name), "the Authorization header is ignored, because auth is oauth")
+		add(e.ignoresHeader(name), "headers."+name, "the Authorization header is ignored, because auth is oauth")
 	}
-	add(e.SSLVerify != nil && !*e.SSLVerify, "TLS certificates are not checked, because sslVerify is false")
-	add(stdio && (e.URL != "" || len(e.Headers) > 0), "url and headers are ignored, because the entry has a command")
-	add(!stdio && (len(e.Args) > 0 || len(e.Env) > 0 || e.Cwd != ""), "args, env and cwd are ignored, because the entry has no command")
+	add(e.SSLVerify != nil && !*e.SSLVerify, "sslVerify", "TLS certificates are not checked, because sslVerify is false")
+	add(stdio && (e.URL != "" || len(e.Headers) > 0), "", "url and headers are ignored, because the entry has a command")
+	add(!stdio && (len(e.Args) > 0 || len(e.Env) > 0 || e.Cwd != ""), "", "args, env and cwd are ignored, because the entry has no command")
 	program, _, spaced := strings.Cut(e.Command, " ")
-	add(spaced && !strings.ContainsAny(program, `/\$`), "command is run as one program name; put its arguments in args")
+	add(spaced && !strings.ContainsAny(program, `/\$`), "", "command is run as one program name; put its arguments in args")
 	for _, s := range e.slots() {
 		for _, p := range splitReferences(s.value) {
-			add(p.isReference && p.kind == "", "%s holds %s, which the console cannot resolve; replace it", s.field, p.label())
+			add(p.isReference && p.kind == "", "", "%s holds %s, which the console cannot resolve; replace it", s.field, p.label())
 		}
-		add(driveLetter.MatchString(s.value), `%s looks like a Windows path that lost its backslashes; write each one as \\`, s.field)
+		add(driveLetter.MatchString(s.value), "", `%s looks like a Windows path that lost its backslashes; write each one as \\`, s.field)
 	}
 	return all
 }

@@ -1,4 +1,4 @@
-// Package diff compares two JSON values line by line, for a person who must judge the change.
+// Package diff compares two texts or JSON values line by line, for a person who must judge the change.
 package diff
 
 import (
@@ -22,10 +22,18 @@ func JSON(before, after []byte) (lines []Line) {
 		}
 		return lines
 	}
+	return Text(was, now, len(was)+len(now))
+}
+
+// Text returns the lines that differ, with some around them. A line marked "⋯" stands for those left out.
+func Text(was, now string, around int) (lines []Line) {
 	// The only error is for edits that do not fit the text, and these were made from it.
-	unified, _ := udiff.ToUnifiedDiff("", "", was, udiff.Lines(was, now), len(was)+len(now))
+	unified, _ := udiff.ToUnifiedDiff("", "", was, udiff.Lines(was, now), around)
 	marks := map[udiff.OpKind]string{udiff.Delete: "-", udiff.Insert: "+", udiff.Equal: " "}
 	for _, hunk := range unified.Hunks {
+		if hunk.FromLine > 1 {
+			lines = append(lines, Line{Mark: "⋯"})
+		}
 		for _, line := range hunk.Lines {
 			lines = append(lines, Line{marks[line.Kind], strings.TrimSuffix(line.Content, "\n")})
 		}

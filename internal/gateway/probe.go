@@ -19,6 +19,7 @@ type ProbeResult struct {
 	Steps    []Step   `json:"steps"`
 	Warnings []string `json:"warnings,omitempty"`
 	Catalog
+	listing *upstream.Catalog
 }
 
 // ProbeDraft connects to a server that is not saved yet, or not in this form,
@@ -64,7 +65,7 @@ func (g *Gateway) probe(ctx context.Context, actor auth.User, name string, entry
 	}
 	result := ProbeResult{
 		Name: name, OK: found.Catalog != nil, Transport: transportOf(entry, found.Status),
-		Status: found.Status, Steps: found.Steps, Warnings: entry.Warnings(),
+		Status: found.Status, Steps: found.Steps, Warnings: entry.Warnings(), listing: found.Catalog,
 	}
 	if result.OK {
 		result.Catalog = previewCatalog(st, name, entry, found.Catalog)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"mcpconsole/internal/auth"
@@ -16,9 +17,19 @@ import (
 
 // SecretInfo describes a stored secret. Its value is never given out.
 type SecretInfo struct {
-	Name    string    `json:"name"`
-	InUse   bool      `json:"inUse"`
-	Updated time.Time `json:"updated"`
+	Name string `json:"name"`
+	// Stored is false for one that a server refers to, but that has no value yet.
+	Stored bool `json:"stored"`
+	// InUse is also true if only a comment or the env section mentions it.
+	InUse   bool        `json:"inUse"`
+	Uses    []SecretUse `json:"uses"`
+	Updated time.Time   `json:"updated,omitzero"`
+}
+
+// SecretUse is a field of a server that reads a secret.
+type SecretUse struct {
+	Server string `json:"server"`
+	Field  string `json:"field"`
 }
 
 func (g *Gateway) loadSecrets(ctx context.Context) error {
@@ -62,21 +73,42 @@ func (g *Gateway) putSecrets(ctx context.Context, values []store.Sealed) (undo f
 	return undo, nil
 }
 
-// Secrets lists the stored secrets by name.
+// Secrets lists, by name, the secrets that are stored or that a server is waiting for.
 func (g *Gateway) Secrets(ctx context.Context, actor auth.User) ([]SecretInfo, error) {
 	if err := requireAdmin(actor); err != nil {
 		return nil, err
 	}
 	rows, err := g.store.AllSealed(ctx, store.KindSecret)
-	used := config.SecretNames(g.state.Load().doc.Text)
-	secrets := make([]SecretInfo, len(rows))
-	for i, row := range rows {
-		secrets[i] = SecretInfo{Name: row.Name, InUse: slices.Contains(used, row.Name), Updated: row.Updated}
+	st := g.state.Load()
+	uses, mentioned, secrets := st.secretUses(), config.SecretNames(st.doc.Text), []SecretInfo{}
+	for _, row := range rows {
+		_, inText := slices.BinarySearch(mentioned, row.Name)
+		secrets = append(secrets, SecretInfo{Name: row.Name, Stored: true, InUse: inText || uses[row.Name] != nil, Uses: uses[row.Name], Updated: row.Updated})
+		delete(uses, row.Name)
 	}
+	for name, waiting := range uses {
+		secrets = append(secrets, SecretInfo{Name: name, InUse: true, Uses: waiting})
+	}
+	slices.SortFunc(secrets, func(a, b SecretInfo) int { return strings.Compare(a.Name, b.Name) })
 	return secrets, err
 }
 
-var secretName = regexp.MustCompile(`^[A-Za-z0-9_.%-]{1,200}$`)
+func (st *state) secretUses() map[string][]SecretUse {
+	uses := map[string][]SecretUse{}
+	for _, s := range st.servers {
+		for _, ref := range st.doc.References(s.Entry) {
+			if use := (SecretUse{s.Name, ref.Field}); ref.Kind == config.KindSecret && !slices.Contains(uses[ref.Name], use) {
+				uses[ref.Name] = append(uses[ref.Name], use)
+			}
+		}
+	}
+	return uses
+}
+
+var (
+	secretName = regexp.MustCompile(`^[A-Za-z0-9_.%][A-Za-z0-9_.%-]{0,199}$`)
+	errNoValue = fault.Field("value", "Give the secret's value.")
+)
 
 // SetSecret stores a value for ${secret:name}. Servers that use it reconnect.
 func (g *Gateway) SetSecret(ctx context.Context, actor auth.User, name, value string) error {
@@ -85,15 +117,47 @@ func (g *Gateway) SetSecret(ctx context.Context, actor auth.User, name, value st
 		switch isNew := errors.Is(err, store.ErrNotFound); {
 		case err != nil && !isNew:
 			return "", err
-		case isNew && !secretName.MatchString(name):
+		case isNew && !secretName.MatchString(name) && g.state.Load().secretUses()[name] == nil:
 			return "", fault.Field("name", "A secret's name has letters, digits and _ . - only.")
 		case value == "" || value == config.Mask:
-			return "", fault.Field("value", "Give the secret's value.")
+			return "", errNoValue
 		}
 		secret.Kind, secret.Name, secret.Value = store.KindSecret, name, []byte(value)
 		if _, err := g.putSecrets(ctx, []store.Sealed{secret}); err != nil {
 			return "", err
 		}
 		return "Set the secret " + name, g.reapply(ctx)
+	})
+}
+
+// DeleteSecret removes a stored secret that no server reads.
+func (g *Gateway) DeleteSecret(ctx context.Context, actor auth.User, name string) error {
+	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
+		if _, stored := g.secrets[name]; !stored {
+			return "", fault.New(fault.NotFound, "There is no secret named %q.", name)
+		}
+		if uses := g.state.Load().secretUses()[name]; uses != nil {
+			return "", fault.New(fault.Conflict, "%s is read by %s of the server %s. Change that first.", name, uses[0].Field, uses[0].Server)
+		}
+		if err := g.store.DeleteSealed(ctx, store.KindSecret, name); err != nil {
+			return "", err
+		}
+		return "Deleted the secret " + name, g.loadSecrets(ctx)
+	})
+}
+
+// KeyFile is where the encryption key is kept, or empty if it comes from CONSOLE_SECRET_KEY.
+func (g *Gateway) KeyFile(actor auth.User) (string, error) {
+	if err := requireAdmin(actor); err != nil {
+		return "", err
+	}
+	return g.store.KeyFile(), nil
+}
+
+// RotateKey encrypts every secret, login and revision with a new key. Unless the
+// key comes from the environment, an empty one means a random one.
+func (g *Gateway) RotateKey(ctx context.Context, actor auth.User, key string) error {
+	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
+		return "Rotated the encryption key", g.store.RotateKey(ctx, strings.TrimSpace(key))
 	})
 }

@@ -61,6 +61,13 @@ func (s *Set) Retire(token string) {
 	s.replacer = nil
 }
 
+// Values returns every known secret, in each of its spellings.
+func (s *Set) Values() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.values))
+}
+
 // Text returns text without any known secret.
 func (s *Set) Text(text string) string {
 	s.mu.Lock()

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
+)
+
+// fromStdin stands for a value that is to be read from stdin.
+const fromStdin = "-"
+
+// orStdin returns an argument, or if it is "-", all of stdin less its final line breaks.
+func (a *app) orStdin(argument string) (string, error) {
+	if argument != fromStdin {
+		return argument, nil
+	} else if a.stdinRead {
+		return "", fault.New(fault.Invalid, "Only one value can come from stdin. Store the others with `console secrets set`, and give ${secret:NAME}.")
+	}
+	a.stdinRead = true
+	text, err := io.ReadAll(a.Stdin)
+	return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n"), err
+}
+
+// readSecret reads stdin. At a terminal it asks, and does not echo.
+func (a *app) readSecret(label string) (value string, err error) {
+	if file, ok := a.Stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		fmt.Fprintf(a.Stderr, "%s: ", label)
+		value, err = readUnseen(file)
+		fmt.Fprintln(a.Stderr)
+	} else {
+		value, err = a.orStdin(fromStdin)
+	}
+	if err == nil && value == "" {
+		err = fault.New(fault.Invalid, "%s was expected on stdin, which was empty.", label)
+	}
+	return value, err
+}
+
+// readUnseen uses raw mode, in which Ctrl-C ends the read and the echo is restored.
+func readUnseen(terminal *os.File) (string, error) {
+	before, err := term.MakeRaw(int(terminal.Fd()))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(int(terminal.Fd()), before) }()
+	return term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{terminal, io.Discard}, "").ReadPassword("")
+}
+
+// fillFromStdin reads the env value, header value or client secret that is given as "-".
+func (a *app) fillFromStdin(e *config.Entry) (err error) {
+	fill := func(label, value string) string {
+		if err != nil || value != fromStdin && value != "Bearer "+fromStdin {
+			return value
+		}
+		var secret string
+		secret, err = a.readSecret(label)
+		return strings.TrimSuffix(value, fromStdin) + strings.ReplaceAll(secret, "${", "$${")
+	}
+	for _, values := range []map[string]string{e.Env, e.Headers} {
+		for name, value := range values {
+			values[name] = fill(name, value)
+		}
+	}
+	e.OAuth.ClientSecret = fill("The client secret", e.OAuth.ClientSecret)
+	return err
+}

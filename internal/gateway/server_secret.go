@@ -1,0 +1,38 @@
+package gateway
+
+import (
+	"context"
+	"strings"
+
+	"mcpconsole/internal/auth"
+	"mcpconsole/internal/config"
+	"mcpconsole/store"
+)
+
+// SetServerSecret stores a value, and makes a field of a server refer to it. The
+// field is env.KEY, headers.Name or oauth.clientSecret.
+func (g *Gateway) SetServerSecret(ctx context.Context, actor auth.User, name, field, value string) error {
+	return g.editDocument(ctx, actor, func(e *edit) (string, error) {
+		s, err := e.ownServer(name)
+		if err != nil {
+			return "", err
+		} else if value == "" {
+			return "", errNoValue
+		}
+		entry, err := s.Entry.WithValue(field, value)
+		if err != nil {
+			return "", err
+		}
+		return "Set " + field + " of the server " + s.Name, e.moveSecrets(s.Name, entry, field)
+	})
+}
+
+// moveSecrets writes an entry with the secrets of one field in the store, and references in their place.
+func (e *edit) moveSecrets(server string, entry config.Entry, field string) (err error) {
+	entry, secrets := entry.ExtractSecrets(server, entry.FieldsBut(field))
+	for name, value := range secrets {
+		e.secrets = append(e.secrets, store.Sealed{Kind: store.KindSecret, Name: name, Server: strings.ToLower(server), Value: []byte(value)})
+	}
+	e.text, err = config.PutServer(e.text, server, entry)
+	return err
+}

@@ -1,0 +1,96 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+
+	"mcpconsole/internal/fault"
+)
+
+// encrypted lists every column that holds ciphertext. rows gives each row's
+// identity and label, and the other two take that identity as $1.
+var encrypted = []struct{ rows, read, write string }{
+	{
+		`SELECT kind || ' ' || name, kind || ' ' || name FROM sealed`,
+		`SELECT value FROM sealed WHERE kind || ' ' || name = $1`,
+		`UPDATE sealed SET value = $2 WHERE kind || ' ' || name = $1`,
+	},
+	{
+		`SELECT id, '` + revisionLabel + `' FROM revisions`,
+		`SELECT document FROM revisions WHERE id = $1`,
+		`UPDATE revisions SET document = $2 WHERE id = $1`,
+	},
+}
+
+// RotateKey encrypts everything anew, in one transaction, with the key given or
+// else a random one. The key file holds both keys meanwhile, so the database
+// opens after a crash at any point.
+func (s *Store) RotateKey(ctx context.Context, given string) error {
+	s.keying.Lock()
+	defer s.keying.Unlock()
+	next, err := s.nextSealer(given)
+	if err != nil {
+		return err
+	}
+	keep := func(keys ...[]byte) error {
+		if s.keyFile == "" {
+			return nil
+		}
+		return writeKeyFile(s.keyFile, keys...)
+	}
+	if err := keep(next.key, s.cipher.key); err != nil {
+		return fault.New(fault.Unavailable, "Nothing was changed, as the key file cannot be written: %w", err)
+	}
+	// Both keys stay after an error, since a commit that reports one may still have reached the disk.
+	if err := s.reseal(ctx, next); err != nil {
+		return err
+	}
+	s.cipher = next
+	if err := keep(next.key); err != nil {
+		return fault.New(fault.Unavailable, "The new key is in force, but the old one is still on the second line of %s: %w", s.keyFile, err)
+	}
+	return nil
+}
+
+func (s *Store) nextSealer(given string) (sealer, error) {
+	if given == "" && s.keyFile != "" {
+		return newSealer(randomKey())
+	}
+	switch key, err := decodeKey(given); {
+	case given == "":
+		return sealer{}, fault.Field("key", "The key comes from CONSOLE_SECRET_KEY, which the console cannot change. Give the new key, and keep it for the next start.")
+	case err != nil:
+		return sealer{}, fault.Field("key", "%w", err)
+	case bytes.Equal(key, s.cipher.key):
+		return sealer{}, fault.Field("key", "That key is the one in use.")
+	default:
+		return newSealer(key)
+	}
+}
+
+// reseal holds one value in memory at a time, as revisions can be many and large.
+func (s *Store) reseal(ctx context.Context, next sealer) error {
+	type row struct {
+		id    any
+		label string
+	}
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		for _, column := range encrypted {
+			rows, err := readAll(ctx, s, func(r *row) []any { return []any{&r.id, &r.label} }, column.rows)
+			for i := 0; err == nil && i < len(rows); i++ {
+				var value []byte
+				if err = tx.QueryRowContext(ctx, column.read, rows[i].id).Scan(&value); err == nil {
+					value, err = s.cipher.open(rows[i].label, value)
+				}
+				if err == nil {
+					_, err = tx.ExecContext(ctx, column.write, rows[i].id, next.seal(rows[i].label, value))
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
