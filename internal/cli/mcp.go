@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpconsole/handlers/api"
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/wire"
 )
@@ -57,6 +58,7 @@ func (a *app) mcpListCommand() *cobra.Command {
 
 // noteDocument says what is amiss with the document as a whole.
 func (a *app) noteDocument(overview gateway.Overview) {
+	a.noteOverrides(overview.Overrides)
 	if overview.Broken != nil {
 		a.note("Warning: %s: %s. The last good revision is in force.", overview.Path, overview.Broken.Error())
 	}
@@ -65,6 +67,12 @@ func (a *app) noteDocument(overview gateway.Overview) {
 	}
 	for _, file := range overview.WaitingFiles {
 		a.note("Warning: %s waits for an admin. `console agents files` shows it.", file)
+	}
+}
+
+func (a *app) noteOverrides(overrides []config.Override) {
+	for _, o := range overrides {
+		a.note("Note: %s is overridden by %s.", o.Path, o.Variable)
 	}
 }
 
@@ -92,6 +100,7 @@ func (a *app) mcpShowCommand() *cobra.Command {
 			for i := 0; err == nil && i < len(names); i++ {
 				var server api.Server
 				server, err = call[api.Server](c.Context(), a, http.MethodGet, path("/servers/%s", names[i]), nil)
+				a.noteOverrides(server.Overrides)
 				entries = append(entries, wire.Member{Name: server.Name, Value: server.Entry})
 			}
 			if err != nil {

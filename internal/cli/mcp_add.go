@@ -63,7 +63,7 @@ func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft, override string)
 	case err != nil:
 		return "", err
 	case result.OK:
-		return "It offers " + plain.Count(len(exposedTools(result)), "tool") + ".", nil
+		return "It offers " + plain.Count(len(result.Exposed()), "tool") + ".", nil
 	case result.Action == gateway.ActionSignIn:
 		return signInNext(draft.Name), nil
 	}

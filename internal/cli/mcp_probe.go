@@ -35,7 +35,7 @@ func (a *app) mcpProbeCommand() *cobra.Command {
 					return err
 				}
 				report.OK, report.Servers = report.OK && result.OK, append(report.Servers, result)
-				report.Tools = append(report.Tools, exposedTools(result)...)
+				report.Tools = append(report.Tools, result.Exposed()...)
 				if !a.json {
 					a.printProbe(result)
 				}
@@ -66,21 +66,12 @@ func (a *app) probe(ctx context.Context, name, route string, draft any) (gateway
 	})
 }
 
-func exposedTools(result gateway.ProbeResult) (names []string) {
-	for _, tool := range result.ToolList {
-		if tool.Included && tool.Withheld == "" {
-			names = append(names, tool.Exposed)
-		}
-	}
-	return names
-}
-
 func (a *app) printProbe(result gateway.ProbeResult) {
 	if !result.OK {
 		a.say("%s: %s", result.Name, explain(result.Status))
 		return
 	}
-	a.say("%s: answers over %s, and offers %s", result.Name, result.Transport, plain.Count(len(exposedTools(result)), "tool"))
+	a.say("%s: answers over %s, and offers %s", result.Name, result.Transport, plain.Count(len(result.Exposed()), "tool"))
 	for _, tool := range result.ToolList {
 		switch {
 		case tool.Withheld != "":

@@ -31,8 +31,11 @@ type Document struct {
 	Policy   Policy
 	Skills   Skills
 	Warnings []Problem
+	// Overrides are in force in the fields above, but not in Text.
+	Overrides []Override
 
-	byName map[string]*Server // by lower-cased name
+	written *Document
+	byName  map[string]*Server // by lower-cased name
 }
 
 // Server returns the entry with that name in any case, or nil.

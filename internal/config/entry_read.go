@@ -17,7 +17,9 @@ func ParseEntry(text []byte) (Entry, []Problem, error) { return (&reader{}).pars
 
 // ParseDraft is ParseEntry for an entry that may hold masks. It leaves Validate
 // to whoever knows what they stand for.
-func ParseDraft(text []byte) (Entry, []Problem, error) { return (&reader{draft: true}).parseEntry(text) }
+func ParseDraft(text []byte) (Entry, []Problem, error) {
+	return (&reader{draft: true}).parseEntry(text)
+}
 
 func (r *reader) parseEntry(text []byte) (Entry, []Problem, error) {
 	n, err := parseObject(text)

@@ -26,6 +26,11 @@ var policySections = []string{"tools", "audiences", "agents", "roles"}
 // Parse reads one revision. A bad server entry is held and the others load;
 // any other mistake rejects the revision with a *Problem.
 func Parse(text []byte) (*Document, error) {
+	return parse(text, func(*json5.Node) error { return nil })
+}
+
+// parse lets amend change the tree before it is read.
+func parse(text []byte, amend func(root *json5.Node) error) (*Document, error) {
 	d := &Document{
 		Text: text, Enabled: true, Limits: DefaultLimits(),
 		ConnectTimeout: 30 * time.Second, RequestTimeout: time.Minute,
@@ -37,6 +42,9 @@ func Parse(text []byte) (*Document, error) {
 		return nil, tooLarge(d.Limits.DocumentBytes)
 	}
 	root, err := parseObject(text)
+	if err == nil {
+		err = amend(root)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ type Access struct {
 	Version string         `json:"version"`
 	Servers []ServerAccess `json:"servers"`
 	Doubts  []policy.Doubt `json:"doubts"`
+	// Overrides are the fields that the environment sets.
+	Overrides []config.Override `json:"overrides,omitempty"`
 }
 
 // ServerAccess is one row of the grid. Agents, roles, the sandbox and sessions' switches can narrow it further.
@@ -82,7 +84,7 @@ func (g *Gateway) Access(actor auth.User) (Access, error) {
 		return Access{}, err
 	}
 	ix := g.currentIndex()
-	access := Access{Policy: ix.doc.Policy, Version: g.versionOf(ix.doc.Policy), Doubts: ix.doubts()}
+	access := Access{Policy: ix.doc.Policy, Version: g.versionOf(ix.doc.Policy), Doubts: ix.doubts(), Overrides: ix.doc.Overrides}
 	for _, o := range ix.offers {
 		access.Servers = append(access.Servers, o.access())
 	}

@@ -67,7 +67,7 @@ func (g *Gateway) draftPolicy(ix *index, change PolicyChange) (text []byte, prev
 	if text, err = config.PutPolicy(ix.doc.Text, next); err != nil {
 		return nil, preview, asInvalid(err)
 	}
-	doc, err := config.Parse(text)
+	doc, err := parseDocument(text)
 	if err != nil {
 		return nil, preview, asInvalid(err)
 	}
@@ -93,7 +93,7 @@ func (g *Gateway) draftPolicy(ix *index, change PolicyChange) (text []byte, prev
 
 // over returns the policy with the change laid over it.
 func (change PolicyChange) over(ix *index) (config.Policy, error) {
-	next := ix.doc.Policy.Clone()
+	next := ix.doc.Written().Policy.Clone()
 	if change.Tools != nil {
 		next.Tools = *change.Tools
 	}

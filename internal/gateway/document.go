@@ -51,7 +51,7 @@ func (g *Gateway) adopt(ctx context.Context, last []byte) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = &config.Problem{Message: "the file is missing; the next edit here writes it again"}
 	} else if err == nil {
-		doc, err = config.Parse(text)
+		doc, err = parseDocument(text)
 	}
 	if err != nil {
 		problem, placed := errors.AsType[*config.Problem](err)
@@ -59,8 +59,8 @@ func (g *Gateway) adopt(ctx context.Context, last []byte) error {
 			problem = &config.Problem{Message: err.Error()}
 		}
 		g.options.Logger.Warn("the last good revision stays in force", "file", g.file.Path, "problem", problem.Error())
-		if doc, err = config.Parse(last); err != nil {
-			return errors.Join(problem, err)
+		if doc, err = parseDocument(last); err != nil {
+			return err
 		}
 		return g.apply(ctx, doc, problem)
 	}
@@ -113,6 +113,8 @@ type edit struct {
 	// text starts as the document's, and secrets are stored before it is written.
 	text    []byte
 	secrets []store.Sealed
+	// whole is set if text replaces the document, and so may differ under an override.
+	whole bool
 }
 
 // editDocument applies work to the file as it is now, and puts the result in force.
@@ -125,7 +127,7 @@ func (g *Gateway) rewrite(ctx context.Context, actor auth.User, work func(*edit)
 	if err := g.reload(ctx); err != nil {
 		return "", err
 	}
-	e := &edit{state: g.state.Load()}
+	e := &edit{state: g.state.Load().asWritten()}
 	e.text = e.doc.Text
 	onDisk := e.text
 	if _, err := os.Lstat(g.file.Path); errors.Is(err, fs.ErrNotExist) {
@@ -137,9 +139,12 @@ func (g *Gateway) rewrite(ctx context.Context, actor auth.User, work func(*edit)
 	if err != nil || bytes.Equal(e.text, onDisk) && len(e.secrets) == 0 {
 		return "", err
 	}
-	doc, err := config.Parse(e.text)
+	doc, err := parseDocument(e.text)
 	if err != nil {
 		return "", fault.New(fault.Invalid, "That change would break the document: %w", err)
+	}
+	if err := refuseOverridden(g.state.Load().doc.Overruled(e.text)); err != nil && !e.whole {
+		return "", err
 	}
 	undo, err := g.putSecrets(ctx, e.secrets)
 	if err != nil {
@@ -198,6 +203,7 @@ func (g *Gateway) Restore(ctx context.Context, actor auth.User, id int64) error 
 		if e.text, err = g.revision(ctx, id); err != nil {
 			return "", err
 		}
+		e.whole = true
 		return sentence("Restored revision %d", id)
 	})
 }

@@ -21,6 +21,8 @@ type Overview struct {
 	Broken   *config.Problem  `json:"broken,omitempty"`
 	Warnings []config.Problem `json:"warnings,omitempty"`
 	Servers  []ServerInfo     `json:"servers"`
+	// Overrides are the fields that the environment sets.
+	Overrides []config.Override `json:"overrides,omitempty"`
 	// WaitingFiles are the agent files that are new or changed, and not in force.
 	WaitingFiles []string `json:"waitingFiles,omitempty"`
 }
@@ -31,6 +33,8 @@ type ServerInfo struct {
 	Transport config.Transport `json:"transport"`
 	Enabled   bool             `json:"enabled"`
 	Status
+	// Overrides are its fields that the environment sets.
+	Overrides []config.Override `json:"overrides,omitempty"`
 	// Target is the command line or the URL.
 	Target string `json:"target"`
 	Prefix string `json:"prefix"`
@@ -120,7 +124,7 @@ func (g *Gateway) Overview(actor auth.User) (Overview, error) {
 	}
 	ix := g.currentIndex()
 	overview := Overview{Path: g.file.Path, Enabled: ix.doc.Enabled, Broken: ix.broken, Warnings: ix.doc.Warnings, Servers: []ServerInfo{}}
-	overview.WaitingFiles = g.waitingFiles(ix.state)
+	overview.WaitingFiles, overview.Overrides = g.waitingFiles(ix.state), ix.doc.Overrides
 	for _, o := range ix.offers {
 		overview.Servers = append(overview.Servers, g.describe(o))
 	}
@@ -133,7 +137,7 @@ func transportOf(entry *config.Entry, status Status) config.Transport {
 
 func (g *Gateway) describe(o *offer) ServerInfo {
 	info := o.summary()
-	info.Status = o.live.Status()
+	info.Status, info.Overrides = o.live.Status(), g.state.Load().doc.OverridesOf(o.Name)
 	info.Transport = transportOf(o.Entry, info.Status)
 	if info.State == Connected {
 		info.Latency = o.live.Latency()
@@ -177,8 +181,9 @@ func (g *Gateway) Server(actor auth.User, name string) (ServerDetail, error) {
 	if err != nil {
 		return ServerDetail{}, err
 	}
+	written := ix.asWritten().byKey[o.Key()].Entry
 	detail := ServerDetail{
-		ServerInfo: g.describe(o), Entry: o.Entry.Masked(), Version: g.versionOf(o.Entry), Raw: o.config.Raw,
+		ServerInfo: g.describe(o), Entry: written.Masked(), Version: g.versionOf(written), Raw: o.config.Raw,
 		History: o.live.History(), Connections: o.live.Connections(), Catalog: ix.describeCatalog(o),
 	}
 	slices.Reverse(detail.History)

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -46,7 +47,7 @@ func (g *Gateway) versionOf(value any) string {
 
 // complete checks a draft against the document, and fills in what its masks stand for.
 func (g *Gateway) complete(st *state, draft Draft) (name string, entry config.Entry, err error) {
-	name = strings.TrimSpace(draft.Name)
+	st, name = st.asWritten(), strings.TrimSpace(draft.Name)
 	var previous config.Entry
 	switch saved, missing := st.server(name); {
 	case missing != nil && draft.Patch != nil:
@@ -57,7 +58,7 @@ func (g *Gateway) complete(st *state, draft Draft) (name string, entry config.En
 		if err := config.ValidName(name); err != nil {
 			return "", entry, fault.Field("name", "%w", err)
 		}
-	case saved.file != "":
+	case saved.file != "", saved.variable != "":
 		_, err := st.ownServer(name)
 		return "", entry, err
 	case draft.Patch != nil:
@@ -170,7 +171,8 @@ func (g *Gateway) SetServerEnabled(ctx context.Context, actor auth.User, name st
 		if entry.IsEnabled() != on {
 			entry.Enabled = &on
 		}
-		return sentence("Switched the server %s %s", s.Name, onOff(on))
+		path := []string{"mcp", "servers", s.Name}
+		return "Switched the server " + s.Name + " " + onOff(on), cmp.Or(g.overridden(append(path, "enabled")...), g.overridden(append(path, "disabled")...))
 	})
 }
 
@@ -180,7 +182,7 @@ func (g *Gateway) SetEnabled(ctx context.Context, actor auth.User, on bool) erro
 		if e.doc.Enabled != on {
 			e.text, err = json5.Set(e.text, []string{"mcp", "enabled"}, on)
 		}
-		return "Switched MCP " + onOff(on), err
+		return "Switched MCP " + onOff(on), cmp.Or(err, g.overridden("mcp", "enabled"))
 	})
 }
 
@@ -202,7 +204,7 @@ func (g *Gateway) SetToolIncluded(ctx context.Context, actor auth.User, name, to
 		case !on && !excluded:
 			filter.Exclude = append(filter.Exclude, tool)
 		}
-		return sentence("Switched the tool %s of %s %s", tool, s.Name, onOff(on))
+		return "Switched the tool " + tool + " of " + s.Name + " " + onOff(on), g.overridden("mcp", "servers", s.Name, "toolFilter")
 	})
 }
 
@@ -235,7 +237,7 @@ func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string
 				return "", err
 			}
 			e.text, err = config.RemoveServer(e.text, s.Name)
-			return "Removed the server " + s.Name, err
+			return "Removed the server " + s.Name, cmp.Or(err, g.overridden("mcp", "servers", s.Name))
 		})
 		if err != nil {
 			return "", err

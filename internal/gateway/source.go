@@ -22,6 +22,7 @@ type Source struct {
 	// Version goes back with the save, to detect a change made meanwhile.
 	Version string `json:"version"`
 	Review
+	Overrides []config.Override `json:"overrides,omitempty"`
 }
 
 // Review is what is wrong with a document's text.
@@ -66,7 +67,7 @@ func (g *Gateway) Source(actor auth.User) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	return Source{Path: g.file.Path, Text: g.conceal(text).Text, Version: g.versionOf(text), Review: review(config.Parse(text))}, nil
+	return Source{g.file.Path, g.conceal(text).Text, g.versionOf(text), review(parseDocument(text)), g.state.Load().doc.Overrides}, nil
 }
 
 func review(doc *config.Document, err error) (r Review) {
@@ -95,7 +96,7 @@ func (g *Gateway) revealed(original []byte, version, edited string) (*config.Doc
 	if err != nil {
 		return nil, err
 	}
-	return config.Parse(text)
+	return parseDocument(text)
 }
 
 // ReviewSource checks an edited text without saving it. The error is a Conflict if the file has changed.

@@ -38,6 +38,8 @@ type server struct {
 	spec *config.Resolved
 	// file is the agent file that the entry is in, if it is not in the document.
 	file string
+	// variable is set, for an edit, if only the environment defines the server.
+	variable string
 }
 
 func (st *state) server(name string) (*server, error) {
@@ -50,6 +52,9 @@ func (st *state) server(name string) (*server, error) {
 // ownServer is server for a change to the document, which cannot reach into an agent file.
 func (st *state) ownServer(name string) (*server, error) {
 	s, err := st.server(name)
+	if err == nil && s.variable != "" {
+		return nil, fault.New(fault.Conflict, "%s is defined by the environment (%s), not by the document.", s.Name, s.variable)
+	}
 	if err == nil && s.file != "" {
 		return nil, fault.New(fault.Conflict, "%s comes from %s. Change that file, and accept the change under Settings → Access.", s.Name, s.file)
 	}
