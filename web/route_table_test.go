@@ -35,6 +35,11 @@ owner  POST   /api/v1/approvals/{approval} {"answer":"deny"}
 user   GET    /api/v1/calls
 user   GET    /api/v1/calls.csv
 admin  PUT    /api/v1/calls/retention
+admin  POST   /api/v1/doctor
+admin  POST   /api/v1/doctor/fixes/{id}
+admin  PUT    /api/v1/document
+admin  GET    /api/v1/document
+admin  POST   /api/v1/document/reload
 admin  GET    /api/v1/events
 admin  GET    /api/v1/events.csv
 admin  GET    /api/v1/export
@@ -42,19 +47,24 @@ user   GET    /api/v1/grants
 owner  DELETE /api/v1/grants/{grant}
 admin  POST   /api/v1/import
 admin  GET    /api/v1/import/found
+admin  POST   /api/v1/key/rotate
 admin  POST   /api/v1/login-links
+user   GET    /api/v1/openapi.json
 admin  POST   /api/v1/probe {"name":"new","entry":{"command":"no-such-command"}}
 admin  GET    /api/v1/revisions
 admin  GET    /api/v1/revisions/{id}
 admin  POST   /api/v1/revisions/{id}/restore
 admin  GET    /api/v1/secrets
 admin  PUT    /api/v1/secrets/{name}
+admin  DELETE /api/v1/secrets/{name}
 admin  GET    /api/v1/servers
 admin  POST   /api/v1/servers {"name":"new","entry":{"command":"no-such-command"}}
 admin  DELETE /api/v1/servers/{name}
 admin  GET    /api/v1/servers/{name}
+admin  POST   /api/v1/servers/{name}/call
 admin  GET    /api/v1/servers/{name}/changes
 admin  POST   /api/v1/servers/{name}/changes/accept
+admin  PUT    /api/v1/servers/{name}/enabled {"enabled":true}
 admin  GET    /api/v1/servers/{name}/log
 admin  GET    /api/v1/servers/{name}/login
 admin  POST   /api/v1/servers/{name}/login
@@ -63,6 +73,7 @@ admin  POST   /api/v1/servers/{name}/logout
 admin  GET    /api/v1/servers/{name}/permissions
 admin  POST   /api/v1/servers/{name}/probe
 admin  POST   /api/v1/servers/{name}/reconnect
+admin  PUT    /api/v1/servers/{name}/secrets/{field}
 user   GET    /api/v1/sessions
 user   POST   /api/v1/sessions
 owner  DELETE /api/v1/sessions/{session}
@@ -74,6 +85,7 @@ owner  POST   /api/v1/sessions/{session}/switches {"tool":"m"}
 owner  GET    /api/v1/sessions/{session}/tools
 user   GET    /api/v1/sign-ins/{id}
 user   GET    /api/v1/skills
+admin  GET    /api/v1/status
 user   GET    /api/v1/tokens
 user   POST   /api/v1/tokens
 owner  DELETE /api/v1/tokens/{token}
@@ -122,6 +134,15 @@ admin  POST   /settings/access/review
 admin  POST   /settings/access/save
 admin  GET    /settings/access/server ?name=m
 admin  POST   /settings/access/server ?name=m
+admin  POST   /settings/config
+admin  GET    /settings/config
+admin  POST   /settings/config/check
+admin  GET    /settings/config/history
+admin  POST   /settings/config/restore
+admin  GET    /settings/config/revision ?id=1
+admin  GET    /settings/doctor
+admin  POST   /settings/doctor/fix
+admin  POST   /settings/doctor/probe
 admin  GET    /settings/mcp
 admin  GET    /settings/mcp/add
 admin  GET    /settings/mcp/catalog
@@ -156,6 +177,11 @@ admin  GET    /settings/mcp/server/tool ?name=m
 admin  POST   /settings/mcp/server/tool ?name=m
 admin  POST   /settings/mcp/server/tool/enable ?name=m
 admin  GET    /settings/mcp/server/tools ?name=m
+admin  GET    /settings/secrets
+admin  POST   /settings/secrets
+admin  POST   /settings/secrets/delete
+admin  POST   /settings/secrets/form
+admin  POST   /settings/secrets/rotate
 admin  GET    /settings/users
 admin  POST   /settings/users
 admin  GET    /settings/users/{user}

@@ -10,6 +10,7 @@ import (
 
 // upkeepAPI is the API of the console's state, its document and its secrets.
 func upkeepAPI(r chi.Router, a *api.API) {
+	r.Get("/openapi.json", api.Serve(a, api.OpenAPI(r)))
 	r.Get("/status", api.Serve(a, (*api.API).StatusShow))
 	r.Post("/doctor", api.Serve(a, (*api.API).DoctorExamine))
 	r.Post("/doctor/fixes/{id}", api.Serve(a, (*api.API).DoctorFix))

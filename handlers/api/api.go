@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
@@ -52,6 +53,10 @@ const maxBody = 16 << 20
 // Serve adapts a handler. Its result is the response, unless it returns an error.
 func Serve[T any](a *API, handle func(*API, *Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if asked, ok := w.(*inspector); ok {
+			asked.result = reflect.TypeFor[T]()
+			return
+		}
 		w.Header().Set("Content-Type", "application/json")
 		result, err := handle(a, &Request{Request: r, User: auth.UserFrom(r.Context()), w: w})
 		if err != nil {
