@@ -138,9 +138,11 @@ func TestConfigEditorSecretsAndDoctorInTheBrowser(t *testing.T) {
 	b.clickText("button", "Rotate key")
 	b.click("#confirm-yes")
 	b.waitText("ui-toast", "rotated")
-	c.stop()
-	mustNotHold(t, c.run("secrets", "list"), "not set")
 	b.offline.Store(true)
+	c.restart()
+	b.open("/settings/secrets")
+	b.waitText("#secrets", "search-key") // the sign-in has outlived the key
+	mustNotHold(t, c.run("secrets", "list"), "not set")
 }
 
 func TestTwentyCommandsAndTheBrowserLoseNoWrite(t *testing.T) {

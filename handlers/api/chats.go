@@ -36,11 +36,14 @@ func (a *API) ChatShow(r *Request) (chat.Conversation, error) {
 	return a.Chat.Read(r.Context(), r.User, r.param("chat"), int(upTo), int(limit))
 }
 
+// Renaming is the body that gives a chat its title.
+type Renaming struct {
+	Title string `json:"title"`
+}
+
 // ChatRename sets a conversation's title.
 func (a *API) ChatRename(r *Request) (Done, error) {
-	body, err := decode[struct {
-		Title string `json:"title"`
-	}](r)
+	body, err := decode[Renaming](r)
 	if err != nil {
 		return Done{}, err
 	}

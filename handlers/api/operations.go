@@ -3,6 +3,7 @@ package api
 import (
 	"reflect"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/gateway"
 )
 
@@ -84,4 +85,17 @@ var operations = map[string]operation{
 	"PUT /calls/retention": {summary: "Set how long calls are kept", body: reflect.TypeFor[Retention]()},
 	"GET /events":          {summary: "A page of the admin log", query: "actor search since before limit"},
 	"GET /events.csv":      {summary: "The admin log as CSV", query: "actor search since before", media: "text/csv"},
+
+	"GET /chats":                  {summary: "List your chats"},
+	"POST /chats":                 {summary: "Begin a chat"},
+	"GET /chats/{chat}":           {summary: "A chat's messages", query: "upTo limit"},
+	"PATCH /chats/{chat}":         {summary: "Rename a chat", body: reflect.TypeFor[Renaming]()},
+	"DELETE /chats/{chat}":        {summary: "Delete a chat"},
+	"POST /chats/{chat}/messages": {summary: "Send a message", body: reflect.TypeFor[SendRequest]()},
+	"POST /chats/{chat}/stop":     {summary: "Stop the answer"},
+	"POST /chats/{chat}/retry":    {summary: "Answer the last message again"},
+	"GET /chat-events":            {summary: "Poll, or wait, for what happens in chats", query: "after session limit waitMs"},
+	"GET /model":                  {summary: "The model's settings, masked"},
+	"PUT /model":                  {summary: "Set the model", body: reflect.TypeFor[config.Model]()},
+	"POST /model/test":            {summary: "Try a model's settings", body: reflect.TypeFor[config.Model]()},
 }

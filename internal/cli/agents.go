@@ -22,6 +22,7 @@ func (a *app) agentsCommand() *cobra.Command {
 		a.agentListCommand(),
 		&cobra.Command{
 			Use: "files", Short: "Show each agent file, and what has changed in those that wait", Args: cobra.NoArgs,
+			Example: "  console agents files",
 			RunE: func(c *cobra.Command, _ []string) error {
 				list, err := call[api.AgentFiles](c.Context(), a, http.MethodGet, "/agent-files", nil)
 				return a.report(list, err, func() {
@@ -52,6 +53,7 @@ func (a *app) agentsCommand() *cobra.Command {
 func (a *app) agentListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the agents with their servers and rules", Args: cobra.NoArgs,
+		Example: "  console agents list --json",
 		RunE: func(c *cobra.Command, _ []string) error {
 			access, err := call[gateway.Access](c.Context(), a, http.MethodGet, "/access", nil)
 			agents := access.Policy.Agents

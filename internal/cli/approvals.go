@@ -19,11 +19,13 @@ func (a *app) approvalsCommand() *cobra.Command {
 		a.approvalAllowCommand(),
 		&cobra.Command{
 			Use: "deny ID", Short: "Refuse a waiting call", Args: cobra.ExactArgs(1),
-			RunE: func(c *cobra.Command, args []string) error { return a.answer(c, args[0], gateway.Refuse, "Denied") },
+			Example: "  console approvals deny ID",
+			RunE:    func(c *cobra.Command, args []string) error { return a.answer(c, args[0], gateway.Refuse, "Denied") },
 		},
 		a.grantListCommand(),
 		&cobra.Command{
 			Use: "revoke ID", Short: "Revoke a saved approval, so that the next call asks again", Args: cobra.ExactArgs(1),
+			Example: "  console approvals revoke ID",
 			RunE: func(c *cobra.Command, args []string) error {
 				done, err := call[api.Done](c.Context(), a, http.MethodDelete, path("/grants/%s", args[0]), nil)
 				return a.confirm(done, err, "Revoked %s.", args[0])
@@ -35,6 +37,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 func (a *app) approvalListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the waiting calls with their arguments, oldest first", Args: cobra.NoArgs,
+		Example: "  console approvals list --json",
 		RunE: func(c *cobra.Command, _ []string) error {
 			list, err := call[api.Approvals](c.Context(), a, http.MethodGet, "/approvals", nil)
 			return a.report(list, err, func() {
@@ -75,6 +78,7 @@ func (a *app) answer(c *cobra.Command, id string, answer gateway.Answer, verb st
 func (a *app) grantListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "grants", Short: "List the saved approvals", Args: cobra.NoArgs,
+		Example: "  console approvals grants",
 		RunE: func(c *cobra.Command, _ []string) error {
 			list, err := call[api.Grants](c.Context(), a, http.MethodGet, "/grants", nil)
 			return a.report(list, err, func() {

@@ -25,7 +25,7 @@ var (
 var argumentLists = map[string]nameList{
 	"SERVER": serverList, "SESSION": sessionList, "USER": userList,
 	"mcp NAME": serverList, "session NAME": sessionList, "users NAME": userList,
-	"secrets NAME": {"/secrets", "secrets", "name"}, "approvals ID": {"/approvals", "approvals", "id"},
+	"revoke ID": {"/grants", "grants", "id"}, "secrets NAME": {"/secrets", "secrets", "name"}, "approvals ID": {"/approvals", "approvals", "id"},
 }
 
 var flagLists = map[string]nameList{"server": serverList, "session": sessionList, "user": userList}
@@ -60,7 +60,7 @@ func (a *app) addCompletions(command *cobra.Command) {
 
 func (a *app) completeArgument(c *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	word := strings.Trim(optional(strings.Fields(c.Use), len(args)+1), "[].")
-	for _, key := range []string{word, c.Parent().Name() + " " + word} {
+	for _, key := range []string{word, c.Name() + " " + word, c.Parent().Name() + " " + word} {
 		if list, known := argumentLists[key]; known {
 			return a.names(c.Context(), list, typed), cobra.ShellCompDirectiveNoFileComp
 		}

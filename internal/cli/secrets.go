@@ -26,7 +26,7 @@ func (a *app) secretsListCommand() *cobra.Command {
 				table(a, list.Secrets, "No secrets.", "NAME\tUPDATED\tUSED BY", func(s gateway.SecretInfo) []any {
 					var uses []string
 					for _, use := range s.Uses {
-						uses = append(uses, use.Server+" ("+use.Field+")")
+						uses = append(uses, use.String())
 					}
 					if !s.Stored {
 						return []any{s.Name, "not set", strings.Join(uses, ", ")}

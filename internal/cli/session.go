@@ -70,6 +70,7 @@ func (a *app) sessionSetCommand() *cobra.Command {
 func (a *app) sessionListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the sessions", Args: cobra.NoArgs,
+		Example: "  console session list",
 		RunE: func(c *cobra.Command, _ []string) error {
 			list, err := call[api.Sessions](c.Context(), a, http.MethodGet, "/sessions", nil)
 			return a.report(list, err, func() {
@@ -85,6 +86,7 @@ func (a *app) sessionListCommand() *cobra.Command {
 func (a *app) sessionRevokeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "revoke NAME", Short: "Revoke a session, by name or id", Args: cobra.ExactArgs(1),
+		Example: "  console session revoke laptop",
 		RunE: func(c *cobra.Command, args []string) error {
 			done, err := call[api.Done](c.Context(), a, http.MethodDelete, path("/sessions/%s", args[0]), nil)
 			return a.confirm(done, err, "Revoked %s.", args[0])

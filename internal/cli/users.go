@@ -25,12 +25,14 @@ func (a *app) usersCommand() *cobra.Command {
 		a.userSwitchCommand("enable", "Let a disabled user back in, with their sessions and API tokens", false),
 		&cobra.Command{
 			Use: "reset USER", Short: "End a user's password, and print a link for choosing another", Args: cobra.ExactArgs(1),
+			Example: "  console users reset maria",
 			RunE: func(c *cobra.Command, args []string) error {
 				return a.printLink(call[api.Link](c.Context(), a, http.MethodPost, path("/users/%s/reset", args[0]), nil))
 			},
 		},
 		&cobra.Command{
 			Use: "sign-out USER", Short: "End a user's browser sign-ins, links and API tokens", Args: cobra.ExactArgs(1),
+			Example: "  console users sign-out maria",
 			RunE: func(c *cobra.Command, args []string) error {
 				done, err := call[api.Done](c.Context(), a, http.MethodPost, path("/users/%s/sign-out", args[0]), nil)
 				return a.confirm(done, err, "Signed %s out everywhere. Their MCP clients keep working.", args[0])
@@ -43,6 +45,7 @@ func (a *app) usersCommand() *cobra.Command {
 func (a *app) userListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the users", Args: cobra.NoArgs,
+		Example: "  console users list",
 		RunE: func(c *cobra.Command, _ []string) error {
 			list, err := call[api.Users](c.Context(), a, http.MethodGet, "/users", nil)
 			return a.report(list, err, func() {
@@ -77,6 +80,7 @@ func (a *app) printLink(link api.Link, err error) error {
 func (a *app) userSwitchCommand(verb, short string, disabled bool) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " USER", Short: short, Args: cobra.ExactArgs(1),
+		Example: "  console users " + verb + " maria",
 		RunE: func(c *cobra.Command, args []string) error {
 			return a.updateUser(c, args[0], gateway.UserChange{Disabled: &disabled}, "is "+verb+"d")
 		},
@@ -106,6 +110,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		create,
 		&cobra.Command{
 			Use: "list", Short: "List your API tokens, or as an admin everyone's", Args: cobra.NoArgs,
+			Example: "  console users token list",
 			RunE: func(c *cobra.Command, _ []string) error {
 				list, err := call[api.Tokens](c.Context(), a, http.MethodGet, "/tokens", nil)
 				return a.report(list, err, func() {
@@ -116,6 +121,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		},
 		&cobra.Command{
 			Use: "revoke TOKEN", Short: "Revoke an API token, by id or, if it is yours, by name", Args: cobra.ExactArgs(1),
+			Example: "  console users token revoke ci",
 			RunE: func(c *cobra.Command, args []string) error {
 				done, err := call[api.Done](c.Context(), a, http.MethodDelete, path("/tokens/%s", args[0]), nil)
 				return a.confirm(done, err, "Revoked %s.", args[0])

@@ -20,7 +20,7 @@ type Override struct {
 }
 
 // overrideName also matches what was plainly meant as an override, so that it can be refused.
-var overrideName = regexp.MustCompile(`(?i)^CONSOLE_+(.*__.*|(?:mcp|mcpServers|tools|audiences|agents|roles|limits|env)[_.:].*)$`)
+var overrideName = regexp.MustCompile(`(?i)^CONSOLE_+(.*__.*|(?:mcp|mcpServers|tools|audiences|agents|roles|limits|env|model|skills)[_.:].*)$`)
 
 // namedByUser lists the objects whose keys are not the console's words.
 var namedByUser = strings.Fields("servers env headers authorizeParams agents roles grants serverDefaults toolOverrides")
@@ -136,12 +136,12 @@ func spell(parent *json5.Node, key string) string {
 }
 
 var vocabulary = func() map[string]string {
-	words := strings.Fields("mcp limits tools audiences agents roles personal team public configFilePath " +
+	words := strings.Fields("mcp model skills paths limits tools audiences agents roles personal team public configFilePath " +
 		"connectTimeoutSeconds callTimeoutSeconds sessionIdleTtlMs approvalTimeoutMs")
 	for _, f := range entryFields {
 		words = append(words, strings.Split(f.key, ".")...)
 	}
-	for open := []reflect.Type{reflect.TypeFor[Policy](), reflect.TypeFor[Limits]()}; len(open) > 0; open = open[1:] {
+	for open := []reflect.Type{reflect.TypeFor[Policy](), reflect.TypeFor[Limits](), reflect.TypeFor[Model]()}; len(open) > 0; open = open[1:] {
 		if t := open[0]; t.Kind() == reflect.Map {
 			open = append(open, t.Elem())
 		} else if t.Kind() == reflect.Struct {

@@ -8,16 +8,15 @@ import (
 )
 
 const (
-	reference  = "@modelcontextprotocol/server-"
-	useVendor  = "Use the vendor's own server, or one whose source you have read."
-	useBrowser = "Use @playwright/mcp."
+	reference = "@modelcontextprotocol/server-"
+	useVendor = "Use the vendor's own server, or one whose source you have read."
 )
 
 // retired holds the remedy for each package that its publisher has archived or deprecated.
 var retired = map[string]string{
 	reference + "github":       "Use GitHub's own server, at https://api.githubcopilot.com/mcp/.",
 	reference + "brave-search": "Use @brave/brave-search-mcp-server.",
-	reference + "puppeteer":    useBrowser,
+	reference + "puppeteer":    "Use @playwright/mcp.",
 	reference + "postgres":     useVendor,
 	reference + "gdrive":       useVendor,
 	reference + "sqlite":       useVendor,

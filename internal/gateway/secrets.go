@@ -12,6 +12,7 @@ import (
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/wire"
 	"mcpconsole/store"
 )
 
@@ -26,10 +27,17 @@ type SecretInfo struct {
 	Updated time.Time   `json:"updated,omitzero"`
 }
 
-// SecretUse is a field of a server that reads a secret.
+// SecretUse is a field that reads a secret. Server is empty for the model.
 type SecretUse struct {
 	Server string `json:"server"`
 	Field  string `json:"field"`
+}
+
+func (u SecretUse) String() string {
+	if u.Server == "" {
+		return "the " + u.Field
+	}
+	return u.Server + " (" + u.Field + ")"
 }
 
 func (g *Gateway) loadSecrets(ctx context.Context) error {
@@ -95,6 +103,11 @@ func (g *Gateway) Secrets(ctx context.Context, actor auth.User) ([]SecretInfo, e
 
 func (st *state) secretUses() map[string][]SecretUse {
 	uses := map[string][]SecretUse{}
+	for _, ref := range st.doc.References(&config.Entry{Command: string(wire.Encode(st.doc.Model))}) {
+		if ref.Kind == config.KindSecret {
+			uses[ref.Name] = []SecretUse{{Field: "model"}}
+		}
+	}
 	for _, s := range st.servers {
 		for _, ref := range st.doc.References(s.Entry) {
 			if use := (SecretUse{s.Name, ref.Field}); ref.Kind == config.KindSecret && !slices.Contains(uses[ref.Name], use) {
@@ -137,7 +150,7 @@ func (g *Gateway) DeleteSecret(ctx context.Context, actor auth.User, name string
 			return "", fault.New(fault.NotFound, "There is no secret named %q.", name)
 		}
 		if uses := g.state.Load().secretUses()[name]; uses != nil {
-			return "", fault.New(fault.Conflict, "%s is read by %s of the server %s. Change that first.", name, uses[0].Field, uses[0].Server)
+			return "", fault.New(fault.Conflict, "%s is read by %s. Change that first.", name, uses[0])
 		}
 		if err := g.store.DeleteSealed(ctx, store.KindSecret, name); err != nil {
 			return "", err
