@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"mcpconsole/internal/foreign"
 	"mcpconsole/internal/version"
 	"mcpconsole/internal/wire"
 )
@@ -114,6 +115,8 @@ func (c components) add(t reflect.Type, isBody bool) (ref string, err error) {
 	c[name], err = jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[wire.Raw]():  {Description: "Any JSON value."},
 		reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time"},
+		// The generator cannot follow a type that holds itself.
+		reflect.TypeFor[[]foreign.File](): {Type: "array", Description: "More files, each with the members of the first."},
 	}})
 	if isBody {
 		loosen(c[name])

@@ -97,5 +97,6 @@ var operations = map[string]operation{
 	"GET /chat-events":            {summary: "Poll, or wait, for what happens in chats", query: "after session limit waitMs"},
 	"GET /model":                  {summary: "The model's settings, masked"},
 	"PUT /model":                  {summary: "Set the model", body: reflect.TypeFor[config.Model]()},
+	"DELETE /model":               {summary: "Remove the model"},
 	"POST /model/test":            {summary: "Try a model's settings", body: reflect.TypeFor[config.Model]()},
 }

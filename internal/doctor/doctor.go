@@ -115,7 +115,7 @@ func (x *exam) document() {
 		x.problem(Warning, "", p)
 	}
 	for _, field := range (&config.Entry{Env: x.Document.Env}).Credentials() {
-		x.add(Warning, "literal-secret", "", "Store it with `console secrets set NAME`, and write ${secret:NAME} in its place.",
+		x.add(Warning, "literal-secret", "", "Store it under Settings → Secrets, and write ${secret:NAME} in its place.",
 			"%s holds a secret in plain text", field)
 	}
 }

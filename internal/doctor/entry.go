@@ -29,7 +29,7 @@ func (x *exam) entry(s Server) {
 		x.files(s)
 	} else if len(s.Problems) == 0 {
 		x.add(Error, "unresolved-reference", s.Name,
-			"Set the variable in the console's own environment, store the secret with `console secrets set`, or correct the reference.", "%v", s.Unresolved)
+			"Set the variable in the console's own environment, store the secret under Settings → Secrets, or correct the reference.", "%v", s.Unresolved)
 	}
 	for _, concern := range s.Entry.Concerns() {
 		x.concern(s.Name, concern)
