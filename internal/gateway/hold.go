@@ -42,7 +42,6 @@ func (g *Gateway) hold(ctx context.Context, s *Session, req Request, v *view, r 
 	if req.Caller != nil {
 		if peer, shows := req.Caller.Peer.(ApprovalPeer); shows {
 			peer.Held(h.ID)
-			req.Caller = nil // so that it gets no progress
 			defer func() {
 				if refusal == "" {
 					peer.Held("")
@@ -119,6 +118,8 @@ func (g *Gateway) newHeld(s *Session, req Request, v *view, r route) *held {
 func (g *Gateway) reportWaiting(req Request, beat int) {
 	token := req.Params.Open("_meta").Get("progressToken")
 	if token == nil || req.Caller == nil || req.Caller.Peer == nil {
+		return
+	} else if _, shows := req.Caller.Peer.(ApprovalPeer); shows {
 		return
 	}
 	req.Caller.Peer.Notify(wire.Progress, wire.Object{
