@@ -32,6 +32,7 @@ var reaches = map[string][]string{
 	"client": {"session token"},
 	"user":   {"another member", "member", "admin"},
 	"owner":  {"member", "admin"},
+	"alone":  {"member"},
 	"admin":  {"admin"},
 }
 
@@ -97,6 +98,8 @@ func (c *cast) try(who, method, route, input string) {
 		stranger := strings.HasPrefix(w.Header().Get("Location"), "/login?") || status == http.StatusUnauthorized && !strings.HasPrefix(route, "/login")
 		var right bool
 		switch _, known := c.users[caller]; {
+		case known && who == "alone":
+			right = !stranger && status != http.StatusInternalServerError && strings.Contains(w.Body.String(), "no such conversation") != welcome
 		case welcome && who == "owner":
 			right = !stranger && status < http.StatusBadRequest
 		case welcome:
@@ -159,6 +162,8 @@ func (c *cast) fill(route string) string {
 		switch parameter {
 		case "{session}":
 			return c.session().ID
+		case "{chat}":
+			return must(c.gateway.EmptyChat(ctx, member))
 		case "{user}":
 			return member.ID
 		case "{token}":

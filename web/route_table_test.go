@@ -7,6 +7,7 @@ package web
 //	client  takes a session's token, and nothing else
 //	user    is for any user, and shows nothing of another's
 //	owner   is for admins and the member who owns what it names, and must succeed for both
+//	alone   is for the member whose conversation it names, and not for admins
 //	admin   is for admins
 //
 // The server m is shared, and personal has a login for each user.
@@ -35,6 +36,15 @@ owner  POST   /api/v1/approvals/{approval} {"answer":"deny"}
 user   GET    /api/v1/calls
 user   GET    /api/v1/calls.csv
 admin  PUT    /api/v1/calls/retention
+user   GET    /api/v1/chat-events
+user   POST   /api/v1/chats
+user   GET    /api/v1/chats
+alone  PATCH  /api/v1/chats/{chat} {"title":"new"}
+alone  DELETE /api/v1/chats/{chat}
+alone  GET    /api/v1/chats/{chat}
+alone  POST   /api/v1/chats/{chat}/messages {"text":"/mcp"}
+alone  POST   /api/v1/chats/{chat}/retry
+alone  POST   /api/v1/chats/{chat}/stop
 admin  POST   /api/v1/doctor
 admin  POST   /api/v1/doctor/fixes/{id}
 admin  PUT    /api/v1/document
@@ -49,6 +59,10 @@ admin  POST   /api/v1/import
 admin  GET    /api/v1/import/found
 admin  POST   /api/v1/key/rotate
 admin  POST   /api/v1/login-links
+admin  DELETE /api/v1/model
+admin  GET    /api/v1/model
+admin  PUT    /api/v1/model
+admin  POST   /api/v1/model/test
 user   GET    /api/v1/openapi.json
 admin  POST   /api/v1/probe {"name":"new","entry":{"command":"no-such-command"}}
 admin  GET    /api/v1/revisions
@@ -99,6 +113,21 @@ user   GET    /approvals/saved
 owner  POST   /approvals/saved/{grant}/revoke
 owner  POST   /approvals/{approval} ?answer=deny
 owner  GET    /approvals/{approval}/arguments
+user   GET    /chat
+alone  GET    /chat/{chat}
+admin  GET    /chat/{chat}/add-server
+alone  POST   /chat/{chat}/answer
+alone  POST   /chat/{chat}/delete
+alone  GET    /chat/{chat}/messages/{message}
+alone  GET    /chat/{chat}/messages/{message}/{block}
+alone  POST   /chat/{chat}/rename
+alone  POST   /chat/{chat}/retry
+alone  POST   /chat/{chat}/run
+alone  POST   /chat/{chat}/send
+alone  POST   /chat/{chat}/set
+alone  POST   /chat/{chat}/stop
+alone  GET    /chat/{chat}/suggestions
+alone  GET    /chat/{chat}/tools
 user   GET    /connect
 user   POST   /connect
 owner  POST   /connect/revoke ?id={session}
@@ -177,6 +206,10 @@ admin  GET    /settings/mcp/server/tool ?name=m
 admin  POST   /settings/mcp/server/tool ?name=m
 admin  POST   /settings/mcp/server/tool/enable ?name=m
 admin  GET    /settings/mcp/server/tools ?name=m
+admin  GET    /settings/model
+admin  POST   /settings/model
+admin  POST   /settings/model/remove
+admin  POST   /settings/model/test
 admin  GET    /settings/secrets
 admin  POST   /settings/secrets
 admin  POST   /settings/secrets/delete
