@@ -29,6 +29,10 @@ func TestOverridesAreInForceMarkedAndNeverWritten(t *testing.T) {
 	c.run("mcp", "tools", "my-notes", "--grant", "echo", "--audience", "team")
 	mustHold(t, c.document(), "7000", "team", `"disabled"`)
 	mustNotHold(t, c.document(), "enabled", "EXTRA", "crash")
+
+	c.env = []string{"CONSOLE_mcp__enabled=false"}
+	_, notes, _ = c.try("mcp", "list")
+	mustHold(t, notes, "CONSOLE_mcp__enabled has no effect")
 }
 
 func TestMistypedOverrideStopsTheConsole(t *testing.T) {

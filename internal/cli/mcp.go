@@ -3,6 +3,9 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +62,12 @@ func (a *app) mcpListCommand() *cobra.Command {
 // noteDocument says what is amiss with the document as a whole.
 func (a *app) noteDocument(overview gateway.Overview) {
 	a.noteOverrides(overview.Overrides)
+	for _, pair := range config.OverridesIn(os.Environ()) {
+		name, _, _ := strings.Cut(pair, "=")
+		if overview.Path != "" && !slices.ContainsFunc(overview.Overrides, func(o config.Override) bool { return o.Variable == name }) {
+			a.note("Warning: %s has no effect, as the running console was started without it.", name)
+		}
+	}
 	if overview.Broken != nil {
 		a.note("Warning: %s: %s. The last good revision is in force.", overview.Path, overview.Broken.Error())
 	}

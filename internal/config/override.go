@@ -25,13 +25,18 @@ var overrideName = regexp.MustCompile(`(?i)^CONSOLE_+(.*__.*|(?:mcp|mcpServers|t
 // namedByUser lists the objects whose keys are not the console's words.
 var namedByUser = strings.Fields("servers env headers authorizeParams agents roles grants serverDefaults toolOverrides")
 
-// ParseWith is Parse with the overrides among an environment's variables in force.
-func ParseWith(text []byte, environment []string) (*Document, error) {
-	written, err := Parse(text)
-	environment = slices.DeleteFunc(slices.Sorted(slices.Values(environment)), func(pair string) bool {
+// OverridesIn picks and sorts the NAME=value pairs that are meant as overrides.
+func OverridesIn(environment []string) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(environment)), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return !overrideName.MatchString(name)
 	})
+}
+
+// ParseWith is Parse with the overrides among an environment's variables in force.
+func ParseWith(text []byte, environment []string) (*Document, error) {
+	written, err := Parse(text)
+	environment = OverridesIn(environment)
 	if err != nil || len(environment) == 0 {
 		return written, err
 	}
