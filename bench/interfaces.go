@@ -16,7 +16,7 @@ import (
 
 // measureInterfaces times the API, the CLI and the pages with 200 servers, 10,000 tools and a million logged calls.
 func measureInterfaces(s *settings) error {
-	return cmp.Or(s.each("connect", measureBridge), s.each("interfaces", func(l *lab) error {
+	return cmp.Or(s.each("connect", measureBridge), s.each("chat", measureChat), s.each("interfaces", func(l *lab) error {
 		document, err := l.large()
 		if err != nil {
 			return err
