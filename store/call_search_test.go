@@ -16,6 +16,7 @@ func TestTotalsChangeNoPageAndNoCount(t *testing.T) {
 		for range count {
 			id := start.Add(time.Duration(len(all)) * 11 * time.Minute).UnixMicro()
 			all = append(all, Call{ID: id, Server: []string{"a", "b", "b", "c"}[random.IntN(4)], Outcome: []Outcome{OK, Denied}[random.IntN(40)/39]})
+			s.ids.last.Store(id)
 			if err := s.submitCalls(new(all[len(all)-1])); err != nil {
 				t.Fatal(err)
 			}
@@ -23,8 +24,11 @@ func TestTotalsChangeNoPageAndNoCount(t *testing.T) {
 	}
 	log(1500)
 	cut := time.UnixMicro(all[103].ID)
-	if err := errors.Join(s.SumCalls(ctx), s.PruneCalls(ctx, cut), s.write(ctx, stmt(`UPDATE call_totals_mark SET id = $1`, all[1499].ID))); err != nil {
+	if err := errors.Join(s.SumCalls(ctx), s.PruneCalls(ctx, cut)); err != nil {
 		t.Fatal(err)
+	}
+	if mark, err := readOne(ctx, s, scalar[int64], `SELECT id FROM call_totals_mark`); mark != all[1499].ID {
+		t.Fatal("the calls were not summed:", err)
 	}
 	log(50)
 	for _, f := range []CallFilter{
