@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,10 @@ import (
 	"mcpconsole/internal/home"
 )
 
+// ballastBytes are allocated and never touched, so they take no memory. They count
+// as live heap, which spares a small console a collection every few hundred calls.
+const ballastBytes = 8 << 20
+
 func serve(ctx context.Context, h home.Home, options cli.ServeOptions) error {
 	publicURL, err := checkPublicURL(options.PublicURL)
 	if err != nil {
@@ -30,6 +35,7 @@ func serve(ctx context.Context, h home.Home, options cli.ServeOptions) error {
 		return err
 	}
 	defer release()
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	listener, err := net.Listen("tcp", options.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
