@@ -82,7 +82,7 @@ func Parse(data []byte, folder string) (Skill, error) {
 }
 
 // quoteProse lets "Use when: a PR is open" and "[issue] [priority]" be the text
-// that their authors meant. YAML would refuse both, and cut "issue #12" short.
+// that their authors meant. YAML would refuse both, and cut "room #12" short.
 func quoteProse(header string) string {
 	return prose.ReplaceAllStringFunc(header, func(line string) string {
 		key, text, _ := strings.Cut(line, ":")

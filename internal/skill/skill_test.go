@@ -26,8 +26,8 @@ func TestParseReadsWhatPeopleWrite(t *testing.T) {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 	}
-	got, err := Parse([]byte("---\ndescription: Use when: it's issue #12\nargument-hint: [issue] [priority]\n---\nx"), "fix")
-	if err != nil || got.Description != "Use when: it's issue #12" || got.Hint != "[issue] [priority]" {
+	got, err := Parse([]byte("---\ndescription: Use when: it's room #12\nargument-hint: [issue] [priority]\n---\nx"), "fix")
+	if err != nil || got.Description != "Use when: it's room #12" || got.Hint != "[issue] [priority]" {
 		t.Errorf("unquoted prose: %+v, %v", got, err)
 	}
 }
