@@ -16,7 +16,7 @@ func TestRealServersFromAddToCall(t *testing.T) {
 	c := startConsole(t, nil)
 	mustHold(t, c.link, c.url+"/login/link?token=")
 
-	mustHold(t, c.run("mcp", "add", "everything", "--", npmBin(t, "mcp-server-everything")), "Saved everything")
+	mustHold(t, c.run("mcp", "add", "everything", "--", npmBin(t, "mcp-server-everything")), "Saved everything", "and 4 more for its resources and prompts")
 	c.run("mcp", "add", "files", "--command", npmBin(t, "mcp-server-filesystem"), "--arg", docs, "--include", "read_*,list_*")
 	c.await("everything", "connected")
 	if row := c.await("files", "connected"); row.Tools == 0 || row.Tools >= row.ToolsFound {

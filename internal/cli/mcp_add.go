@@ -9,7 +9,6 @@ import (
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
-	"mcpconsole/internal/plain"
 )
 
 func (a *app) mcpAddCommand() *cobra.Command {
@@ -63,7 +62,7 @@ func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft, override string)
 	case err != nil:
 		return "", err
 	case result.OK:
-		return "It offers " + plain.Count(len(result.Exposed()), "tool") + ".", nil
+		return "It offers " + offered(result) + ".", nil
 	case result.Action == gateway.ActionSignIn:
 		return signInNext(draft.Name), nil
 	}

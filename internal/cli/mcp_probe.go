@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -66,12 +68,23 @@ func (a *app) probe(ctx context.Context, name, route string, draft any) (gateway
 	})
 }
 
+// offered counts a server's own tools as `mcp list` does, and the console's apart.
+func offered(result gateway.ProbeResult) string {
+	all := len(result.Exposed())
+	result.ToolList = slices.DeleteFunc(slices.Clone(result.ToolList), func(tool gateway.ToolInfo) bool { return tool.Utility })
+	own := len(result.Exposed())
+	if own < all {
+		return fmt.Sprintf("%s, and %d more for its resources and prompts", plain.Count(own, "tool"), all-own)
+	}
+	return plain.Count(own, "tool")
+}
+
 func (a *app) printProbe(result gateway.ProbeResult) {
 	if !result.OK {
 		a.say("%s: %s", result.Name, explain(result.Status))
 		return
 	}
-	a.say("%s: answers over %s, and offers %s", result.Name, result.Transport, plain.Count(len(result.Exposed()), "tool"))
+	a.say("%s: answers over %s, and offers %s", result.Name, result.Transport, offered(result))
 	for _, tool := range result.ToolList {
 		switch {
 		case tool.Withheld != "":
