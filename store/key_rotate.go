@@ -50,7 +50,11 @@ func (s *Store) RotateKey(ctx context.Context, given string) error {
 	if err := keep(next.key); err != nil {
 		return fault.New(fault.Unavailable, "The new key is in force, but the old one is still on the second line of %s: %w", s.keyFile, err)
 	}
-	return nil
+	// The journal still holds pages that the old key opens.
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err = s.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	return err
 }
 
 func (s *Store) nextSealer(given string) (sealer, error) {

@@ -78,7 +78,7 @@ func Open(ctx context.Context, home, key string) (_ *Store, err error) {
 
 func openSQLite(path, synchronous string, connections int) (*sql.DB, error) {
 	options := url.Values{
-		"_pragma": {"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "synchronous(" + synchronous + ")"},
+		"_pragma": {"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "secure_delete(ON)", "synchronous(" + synchronous + ")"},
 		"_txlock": {"immediate"},
 	}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -76,5 +77,28 @@ func TestDatabaseOfANewerConsoleIsRefused(t *testing.T) {
 	}
 	if _, err := Open(t.Context(), home, ""); err == nil || !strings.Contains(err.Error(), "newer console") {
 		t.Fatal(err)
+	}
+}
+
+func TestRotationLeavesNoOldCiphertext(t *testing.T) {
+	home := t.TempDir()
+	s, ctx := openForTest(t, home), t.Context()
+	var old [][]byte
+	for _, name := range []string{"kept", "deleted"} {
+		err := s.PutSealed(ctx, Sealed{Kind: KindSecret, Name: name, Value: make([]byte, 20000)})
+		sealed, readErr := readOne(ctx, s, scalar[[]byte], `SELECT value FROM sealed WHERE name = $1`, name)
+		if err := errors.Join(err, readErr); err != nil {
+			t.Fatal(err)
+		}
+		old = append(old, sealed[:32], sealed[9000:9032], sealed[len(sealed)-32:])
+	}
+	if err := errors.Join(s.DeleteSealed(ctx, KindSecret, "deleted"), s.RotateKey(ctx, "")); err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range []string{"console.db", "console.db-wal"} {
+		content, err := os.ReadFile(filepath.Join(home, file))
+		if err != nil || slices.ContainsFunc(old, func(part []byte) bool { return bytes.Contains(content, part) }) {
+			t.Errorf("%s holds what the old key opens: %v", file, err)
+		}
 	}
 }
