@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 
@@ -175,6 +176,11 @@ func (c *console) openChat(link string) *browser {
 func (b *browser) say(text string) {
 	b.t.Helper()
 	b.waitFor("#send:not([aria-busy])")
+	b.waitGone("#stop")
 	b.fill("#prompt", text)
+	if strings.HasPrefix(text, "/") {
+		b.click("#send") // Enter would pick a suggestion, if they had arrived by then
+		return
+	}
 	b.do(chromedp.KeyEvent("\r"))
 }
