@@ -202,3 +202,16 @@ func TestChatWaitsOutABriefRateLimit(t *testing.T) {
 	mustHold(t, model.lastRequest(), "Hello", `"stream":true`)
 	mustHold(t, k.say("Again"), "rate limit or quota")
 }
+
+func TestChatReadsTheStreamsOfOtherProviders(t *testing.T) {
+	t.Parallel()
+	c, model, _ := chatConsole(t, mock.Options{})
+	model.will(fails(200, ": keep-alive\r\n\r\n"+
+		`data:{"choices":[],"error":null}`+"\r\n\r\n"+
+		`data: {"choices":[{"delta":{"content":null,"tool_calls":[{"id":"a","function":{"name":"m__echo","arguments":{"text":"whole"}}}]},"finish_reason":"tool_calls"}]}`),
+		says("Done."), fails(429, `{}`, "X-Should-Retry", "", "Retry-After", "40"), says("Too soon."))
+	k := c.talk()
+	mustHold(t, k.say("Hello"), "Done.")
+	mustHold(t, model.lastRequest(), `"arguments":"{\"text\":\"whole\"}"`)
+	mustHold(t, k.say("Again"), "Try again in 40 s")
+}

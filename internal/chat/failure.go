@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/openai/openai-go/v3/packages/ssestream"
-
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/wire"
 )
@@ -60,9 +58,6 @@ const commonToolLimit = 128
 
 // explain words a failed request for the user, with the next step.
 func explain(err error, tools int) error {
-	if broken, ok := errors.AsType[*ssestream.StreamError](err); ok {
-		err = readRefusal(broken.Event.Data)
-	}
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	} else if failed, ok := errors.AsType[*url.Error](err); ok {

@@ -8,12 +8,13 @@ import (
 	"mcpconsole/internal/wire"
 )
 
-// request is the body of a chat completion. It is not built from the client
-// library's types, which would take a schema's numbers through float64.
+// request is the body of a chat completion. Schemas and a provider's extras
+// stay raw, where a client library's types would round numbers or drop members.
 type request struct {
 	Model    string         `json:"model"`
 	Messages []messageParam `json:"messages"`
 	Tools    []toolParam    `json:"tools,omitempty"`
+	Stream   bool           `json:"stream"`
 }
 
 type messageParam struct {

@@ -1,14 +1,16 @@
 package chat
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"github.com/go-json-experiment/json"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
@@ -22,10 +24,9 @@ const (
 	silence = 5 * time.Minute
 	// maxCalls bounds the calls of one reply.
 	maxCalls = 128
+	// maxChunk has room for a whole reply in one event, with every character escaped.
+	maxChunk = 8 * maxText
 )
-
-// modelClient follows no redirect, so that the key and the conversation go only where the admin said.
-var modelClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // answer is a reply as it builds up from a stream.
 type answer struct {
@@ -43,37 +44,75 @@ func ask(ctx context.Context, model config.Model, req request, grown func(text s
 	quiet := time.AfterFunc(silence, func() { cancel(fault.New(fault.Unavailable, "The model sent nothing for %s.", silence)) })
 	defer quiet.Stop()
 
-	req.Model = model.Name
-	// Unlike openai.NewClient, this reads no OPENAI_API_KEY to send to someone else's endpoint.
-	service := openai.NewChatCompletionService(option.WithBaseURL(model.BaseURL), option.WithAPIKey(model.APIKey),
-		option.WithHTTPClient(modelClient), option.WithMaxRetryDelay(10*time.Second))
-	var response *http.Response
-	stream := service.NewStreaming(ctx, openai.ChatCompletionNewParams{},
-		option.WithRequestBody("application/json", []byte(wire.Encode(req))), option.WithResponseInto(&response))
-	defer stream.Close()
 	a := &answer{byIndex: map[int64]*Call{}}
-	for stream.Next() {
-		quiet.Reset(silence)
-		if choices := stream.Current().Choices; len(choices) > 0 && a.add(choices[0]) {
-			grown(a.text.String())
-		}
-		if a.size > maxText || len(a.calls) > maxCalls {
-			return nil, fault.New(fault.Limit, "The reply passed the limit of %d MB or %d calls, and was cut off.", maxText>>20, maxCalls)
-		}
+	response, err := complete(ctx, model, req)
+	if err == nil {
+		defer response.Body.Close()
+		err = a.read(response, func(grew bool) {
+			if quiet.Reset(silence); grew {
+				grown(a.text.String())
+			}
+		})
 	}
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
-	case response != nil && response.StatusCode != http.StatusOK:
-		return nil, refusalOf(response)
-	case stream.Err() == nil && a.size == 0 && a.finish == "":
-		return nil, fault.New(fault.Unavailable, "The endpoint answered, but not with a streamed chat completion. Check its URL, which usually ends in /v1.")
 	}
-	return a, stream.Err()
+	return a, err
+}
+
+// choice is what a chunk of the stream says about the reply.
+type choice struct {
+	FinishReason string `json:"finish_reason"`
+	Delta        struct {
+		Content   string `json:"content"`
+		Refusal   string `json:"refusal"`
+		ToolCalls []struct {
+			Index int64  `json:"index"`
+			ID    string `json:"id"`
+			// Function's arguments are a piece of JSON text, or from some endpoints the whole object.
+			Function struct {
+				Name      string   `json:"name"`
+				Arguments wire.Raw `json:"arguments"`
+			} `json:"function"`
+			Extra wire.Raw `json:"extra_content"`
+		} `json:"tool_calls"`
+	} `json:"delta"`
+}
+
+// read takes in a response to its end, and calls heard after each chunk.
+func (a *answer) read(response *http.Response, heard func(grew bool)) error {
+	if response.StatusCode != http.StatusOK {
+		return refusalOf(response)
+	}
+	events := wire.NewEventReader(response.Body, 4<<10, maxChunk)
+	for a.size <= maxText && len(a.calls) <= maxCalls {
+		_, data, err := events.Event()
+		if errors.Is(err, io.EOF) || bytes.HasPrefix(data, []byte("[DONE]")) {
+			if a.size == 0 && a.finish == "" {
+				return fault.New(fault.Unavailable, "The endpoint answered, but not with a streamed chat completion. Check its URL, which usually ends in /v1.")
+			}
+			return nil
+		} else if _, tooLong := errors.AsType[*wire.TooLongError](err); tooLong {
+			break
+		} else if err != nil {
+			return err
+		}
+		var chunk struct {
+			Choices []choice `json:"choices"`
+			Error   wire.Raw `json:"error"`
+		}
+		if err := json.Unmarshal(data, &chunk, wire.Lenient); err != nil {
+			return err
+		} else if !wire.IsNull(chunk.Error) {
+			return readRefusal(data)
+		}
+		heard(len(chunk.Choices) > 0 && a.add(chunk.Choices[0]))
+	}
+	return fault.New(fault.Limit, "The reply passed the limit of %d MB or %d calls, and was cut off.", maxText>>20, maxCalls)
 }
 
 // add takes in one chunk, and reports whether the text grew.
-func (a *answer) add(choice openai.ChatCompletionChunkChoice) bool {
+func (a *answer) add(choice choice) bool {
 	text := choice.Delta.Content + choice.Delta.Refusal
 	a.text.WriteString(text)
 	a.size, a.finish = a.size+len(text), cmp.Or(choice.FinishReason, a.finish)
@@ -85,11 +124,14 @@ func (a *answer) add(choice openai.ChatCompletionChunkChoice) bool {
 			a.byIndex[delta.Index], a.calls = call, append(a.calls, call)
 		}
 		call.ID, call.Name = cmp.Or(call.ID, delta.ID), cmp.Or(call.Name, delta.Function.Name)
-		call.Arguments += delta.Function.Arguments
-		if extra := wire.Open(wire.Raw(delta.RawJSON())).Get("extra_content"); extra != nil {
-			call.Extra = extra
+		arguments := wire.Text(delta.Function.Arguments)
+		if delta.Function.Arguments.Kind() == '{' {
+			arguments = string(delta.Function.Arguments)
 		}
-		a.size += len(delta.Function.Name) + len(delta.Function.Arguments)
+		if call.Arguments += arguments; !wire.IsNull(delta.Extra) {
+			call.Extra = delta.Extra
+		}
+		a.size += len(delta.Function.Name) + len(arguments)
 	}
 	return text != ""
 }
