@@ -192,10 +192,12 @@ func TestOwnConnectionsToolsAreItsCallersAlone(t *testing.T) {
 
 func TestSharedServersLateLogReachesNoOtherSession(t *testing.T) {
 	t.Parallel()
-	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{}, object{"sharing": "shared"})}))
-	first, second := c.client(legacy), c.client(legacy)
-	first.call("m__echo", nil)
-	second.call("m__notify", object{"method": "notifications/message", "params": `{"level":"error","data":"about the first"}`})
-	mustNotHold(t, second.heard.String(), "about the first")
-	mustHold(t, c.api("GET", "/servers/m/log", nil), "about the first")
+	for _, sharing := range []string{"shared", "user"} {
+		c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{}, object{"sharing": sharing})}))
+		first, second := c.client(legacy), c.client(legacy)
+		first.call("m__echo", nil)
+		second.call("m__notify", object{"method": "notifications/message", "params": `{"level":"error","data":"about the first"}`})
+		mustNotHold(t, second.heard.String(), "about the first")
+		mustHold(t, c.api("GET", "/servers/m/log", nil), "about the first")
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -63,6 +64,9 @@ type Server struct {
 	Options
 	// Broadcast sends a notification outside any request.
 	Broadcast func(message string)
+
+	// listening is the id of the last subscriptions/listen.
+	listening atomic.Value
 
 	mu        sync.Mutex
 	memory    string
@@ -166,6 +170,7 @@ func (s *Server) serve(x *exchange) {
 	case s.Modern && !strings.Contains(string(x.Params), "io.modelcontextprotocol/protocolVersion"):
 		x.fail(-32602, "_meta is missing")
 	case x.Method == "subscriptions/listen":
+		s.listening.Store(string(x.ID))
 		x.send(Notification("notifications/subscriptions/acknowledged", `{"notifications":`+string(x.params.Notifications)+`}`))
 	case x.Method == "ping", x.Method == "logging/setLevel":
 		x.reply(`{}`)

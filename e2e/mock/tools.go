@@ -62,6 +62,9 @@ func (s *Server) callTool(x *exchange) {
 	case "broadcast":
 		x.text("sent")
 		s.Broadcast(Notification(args.Method, args.Params))
+	case "unlisten":
+		x.send(Notification("notifications/cancelled", fmt.Sprintf(`{"requestId":%s}`, s.listening.Load())))
+		x.text("ended")
 	case "define":
 		s.define(args.Tool)
 		x.text("defined")

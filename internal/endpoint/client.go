@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,7 +24,9 @@ type client struct {
 	session *gateway.Session
 	hello   atomic.Pointer[hello]
 	level   atomic.Pointer[string]
-	feed    feed
+	// roots is new for each client, and after each change of its roots.
+	roots atomic.Int64
+	feed  feed
 	// aside is notify, bound once.
 	aside func(method string, params wire.Object)
 	// life ends when the client says goodbye or is forgotten.
@@ -49,9 +52,12 @@ func newClient(life context.Context, session *gateway.Session, greeting *hello) 
 	c.aside = c.notify
 	c.hello.Store(greeting)
 	c.level.Store(new(""))
+	c.rootsChanged()
 	c.touch()
 	return c
 }
+
+func (c *client) rootsChanged() { c.roots.Store(rand.Int64()) }
 
 func (c *client) touch() { c.usedAt.Store(time.Now().UnixNano()) }
 

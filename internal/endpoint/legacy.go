@@ -16,7 +16,7 @@ func (r *request) relayLegacy(ctx context.Context, relayed gateway.Request) {
 	defer r.client.track(r.ID, &cancel)()
 	caller, hello := relayed.Caller, r.client.hello.Load()
 	caller.Info, caller.Capabilities, caller.LogLevel = hello.Info, hello.Capabilities, *r.client.level.Load()
-	caller.Peer, caller.Aside = legacyPeer{r}, r.client.aside
+	caller.Peer, caller.Aside, caller.Roots = legacyPeer{r}, r.client.aside, r.client.roots.Load()
 	if reply := r.handler.gateway.Relay(ctx, r.session, relayed); ctx.Err() == nil {
 		r.send(reply)
 	} else {
@@ -49,7 +49,11 @@ func (p legacyPeer) askOne(ctx context.Context, request wire.Object) wire.Reply 
 	id := wire.Quote("console-" + rand.Text())
 	answer, forget := p.client.expect(id)
 	defer forget()
-	if !p.out.emit(wire.Request(id, request.Text("method"), request.Open("params"))) {
+	params := request.Open("params")
+	if params.Text("mode") == "url" && params.Get("elicitationId") == nil {
+		params = params.With("elicitationId", id) // which the modern revision dropped, and this client requires
+	}
+	if !p.out.emit(wire.Request(id, request.Text("method"), params)) {
 		return wire.Fail(jsonrpc.CodeInternalError, "The client takes no event stream, so it cannot be asked")
 	}
 	select {

@@ -3,6 +3,7 @@ package endpoint
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -61,12 +62,15 @@ func (modernPeer) Ask(context.Context, wire.Object) wire.Reply {
 
 // sendModern adds what the modern revision requires and a legacy server leaves out.
 func (r *request) sendModern(reply wire.Reply) {
+	if reply.Code() == wire.CodeLegacyURLRequired {
+		reply = r.askToVisit(reply)
+	}
 	if reply.Error != nil {
 		status := http.StatusOK
 		switch reply.Code() {
 		case wire.CodeLegacyResourceNotFound:
 			if r.Method == wire.ReadResource {
-				reply.Error = wire.Open(reply.Error).With("code", wire.Raw(strconv.Itoa(jsonrpc.CodeInvalidParams))).Raw()
+				reply = reply.WithCode(jsonrpc.CodeInvalidParams)
 			}
 		case jsonrpc.CodeMethodNotFound:
 			status = http.StatusNotFound
@@ -92,4 +96,21 @@ func (r *request) sendModern(reply wire.Reply) {
 		}
 	}
 	r.out.replyWith(r.ID, reply, added)
+}
+
+// askToVisit turns a legacy server's error, that a page must be visited first, into
+// input_required. It stays an error for a client that cannot open pages, or would not.
+func (r *request) askToVisit(refusal wire.Reply) wire.Reply {
+	var requests wire.Object
+	for i, page := range wire.Elements(wire.Open(refusal.Error).Open("data").Get("elicitations")) {
+		if wire.Declares(r.meta.Get(mcp.MetaKeyClientCapabilities), wire.Elicit, wire.Open(page)) {
+			request := wire.Object{{Name: "method", Value: wire.Quote(wire.Elicit)}, {Name: "params", Value: page}}
+			requests = append(requests, wire.Member{Name: "page-" + strconv.Itoa(i), Value: request.Raw()})
+		}
+	}
+	declined := slices.ContainsFunc(r.Params.Open("inputResponses"), func(answer wire.Member) bool { return wire.Open(answer.Value).Text("action") != "accept" })
+	if requests == nil || declined || r.Method == wire.Complete {
+		return refusal.WithCode(jsonrpc.CodeInternalError)
+	}
+	return wire.Result(wire.Object{{Name: "resultType", Value: wire.Quote("input_required")}, {Name: "inputRequests", Value: requests.Raw()}})
 }

@@ -61,6 +61,9 @@ func (r *request) admitModern() (wire.Reply, int) {
 	if r.meta.Text(mcp.MetaKeyProtocolVersion) == "" || r.meta.Get(mcp.MetaKeyClientCapabilities).Kind() != '{' {
 		return wire.Fail(jsonrpc.CodeInvalidParams, "_meta must have %s and %s", mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientCapabilities), http.StatusBadRequest
 	}
+	if level := r.meta.Get(mcp.MetaKeyLogLevel); !wire.IsNull(level) && wire.Severity(wire.Text(level)) == 0 {
+		return wire.Fail(jsonrpc.CodeInvalidParams, "%s is not a log level", mcp.MetaKeyLogLevel), http.StatusBadRequest
+	}
 	if header := r.mismatchedHeader(); header != "" {
 		return wire.Fail(mcp.CodeHeaderMismatch, "The %s header is missing, or does not match the body", header), http.StatusBadRequest
 	}
@@ -94,6 +97,8 @@ func (r *request) hear() {
 		r.client.answered(r.ID, r.Reply)
 	case r.Method == wire.Cancelled:
 		r.client.cancel(r.Params.Get("requestId"))
+	case r.Method == wire.RootsChanged:
+		r.client.rootsChanged()
 	}
 }
 

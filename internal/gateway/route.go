@@ -95,8 +95,7 @@ func (g *Gateway) findRoute(ctx context.Context, s *Session, req Request) (*view
 	if !r.unknown {
 		return v, r, nil
 	}
-	party := s.party(v)
-	v = g.viewWhen(ctx, s, func(s *server) bool { return s.live.Starting(startGrace) || s.live.Relisting(party) })
+	v = g.relistedView(ctx, s)
 	for _, o := range v.offers {
 		name, prefixed := strings.CutPrefix(req.Params.Text("name"), o.Prefix+policy.Separator)
 		if o.known || !prefixed {

@@ -153,20 +153,27 @@ const startGrace = 750 * time.Millisecond
 
 // settledView waits a moment for servers that are just starting.
 func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
-	return g.viewWhen(ctx, s, func(s *server) bool { return s.live.Starting(startGrace) })
+	starting := func(s *server) bool { return s.live.Starting(startGrace) }
+	for began := time.Now(); slices.ContainsFunc(g.state.Load().servers, starting) && ctx.Err() == nil && time.Since(began) < startGrace; {
+		time.Sleep(2 * time.Millisecond)
+	}
+	return g.viewOf(s)
 }
 
-// viewWhen waits, for startGrace at most, until no server is pending.
-func (g *Gateway) viewWhen(ctx context.Context, s *Session, pending func(*server) bool) *view {
-	for began := time.Now(); slices.ContainsFunc(g.state.Load().servers, pending) && ctx.Err() == nil && time.Since(began) < startGrace; {
-		time.Sleep(2 * time.Millisecond)
+// relistedView also waits, within the same moment, for the changes that servers have announced.
+func (g *Gateway) relistedView(ctx context.Context, s *Session) *view {
+	ctx, cancel := context.WithTimeout(ctx, startGrace)
+	defer cancel()
+	party := s.party(g.settledView(ctx, s))
+	for _, each := range g.state.Load().servers {
+		each.live.AwaitListing(ctx, party)
 	}
 	return g.viewOf(s)
 }
 
 // List answers one of the four list methods, in one page.
 func (g *Gateway) List(ctx context.Context, s *Session, method string, modern bool) wire.Member {
-	v := g.settledView(ctx, s)
+	v := g.relistedView(ctx, s)
 	if method == wire.ListTools && v.mode(s) == config.Progressive {
 		return wire.Member{Name: "tools", Value: metaTools}
 	}

@@ -77,8 +77,8 @@ func (c *conn) causes(m *wire.Message, origin *exchange) []*exchange {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	open := c.callers()
-	// A server logs about a call after it has ended, and here that call may have been another user's.
-	if len(open) == 0 || m.ID == nil && c.audience.shared && c.spec.Sharing == config.ShareAll {
+	// A server logs about a call after it has ended, and that call may have been another session's.
+	if len(open) == 0 || m.ID == nil && c.audience.shared {
 		return nil
 	}
 	session := open[0].caller.Session

@@ -138,7 +138,11 @@ func (c *conn) pages(ctx context.Context, method, member string, limit int, time
 			return items, failf(ActionLogs, remedyLogs, "The server refused %s: %s", method, reply.ErrorMessage())
 		}
 		c.proven.CompareAndSwap(nil, &method)
-		for _, item := range wire.Elements(reply.Fields.Get(member)) {
+		page := wire.Elements(reply.Fields.Get(member))
+		if seen[`""`] && len(page) > 0 && len(items) > 0 && bytes.Equal(page[0], items[0]) {
+			return items, nil // its empty cursor meant the end after all
+		}
+		for _, item := range page {
 			if wire.TooDeep(item) {
 				c.log.add(SourceConsole, fmt.Sprintf("One of the %s nests deeper than the limit of %d, and is left out.", member, wire.MaxDepth))
 			} else {
@@ -148,9 +152,9 @@ func (c *conn) pages(ctx context.Context, method, member string, limit int, time
 		if len(items) > limit || len(seen) > limit {
 			return items[:min(len(items), limit)], failf("", "Raise limits.toolsPerServer.", "The server lists more than the limit of %d %s", limit, member)
 		}
-		// A cursor that comes round again would never end.
+		// A cursor that comes round again would never end. Only the modern revision says that an empty one goes on.
 		cursor := reply.Fields.Get("nextCursor")
-		if wire.IsNull(cursor) || string(cursor) == `""` || seen[string(cursor)] {
+		if wire.IsNull(cursor) || string(cursor) == `""` && !c.modern() || seen[string(cursor)] {
 			return items, nil
 		}
 		seen[string(cursor)] = true

@@ -1,7 +1,9 @@
 package upstream
 
 import (
+	"context"
 	"maps"
+	"time"
 
 	"mcpconsole/internal/config"
 )
@@ -73,13 +75,17 @@ func (s *Server) slot(key string) *slot {
 	return s.slots[key]
 }
 
-// Relisting reports whether the party's connection has announced a change that is not listed yet.
-func (s *Server) Relisting(party Party) bool {
-	if spec := s.spec(); spec != nil {
-		if sl := s.slot(s.slotKey(spec, party)); sl != nil {
-			c := sl.conn.Load()
-			return c != nil && c.alive() && c.announced.Load() > c.listed.Load()
+// AwaitListing waits until the changes that the party's connection has announced so far are listed.
+func (s *Server) AwaitListing(ctx context.Context, party Party) {
+	spec := s.spec()
+	if spec == nil {
+		return
+	}
+	if sl := s.slot(s.slotKey(spec, party)); sl != nil {
+		if c := sl.conn.Load(); c != nil {
+			for announced := c.announced.Load(); c.alive() && c.listed.Load() < announced && ctx.Err() == nil; {
+				time.Sleep(2 * time.Millisecond)
+			}
 		}
 	}
-	return false
 }

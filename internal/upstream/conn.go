@@ -48,6 +48,7 @@ type conn struct {
 	lastID    int64
 	exchanges map[int64]*exchange
 	audience  attribution
+	roots     heldRoots
 	questions []*question
 	// severity is the most verbose log level asked of a legacy server.
 	severity int
@@ -59,6 +60,8 @@ type exchange struct {
 	// caller is nil for the console's own requests.
 	caller *Caller
 	wake   chan struct{}
+	// otherRoots is set, from the start, if the server holds roots that are not the caller's.
+	otherRoots bool
 	// inbox holds what has arrived for the request, in order.
 	inbox   []wire.Message
 	done    bool
@@ -130,6 +133,7 @@ func (c *conn) open(caller *Caller, timeout time.Duration, expire context.Cancel
 	}
 	c.exchanges[ex.id] = ex
 	c.audience.begin(caller)
+	ex.otherRoots = c.roots.outdated(caller)
 	return ex, nil
 }
 

@@ -29,7 +29,7 @@ const (
 // once for all its callers, so they are all that the console can relay.
 var sdkClient = mcp.NewClient(&mcp.Implementation{Name: version.Name, Version: version.Number}, &mcp.ClientOptions{
 	Capabilities: &mcp.ClientCapabilities{
-		RootsV2:     &mcp.RootCapabilities{},
+		RootsV2:     &mcp.RootCapabilities{ListChanged: true},
 		Sampling:    &mcp.SamplingCapabilities{},
 		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}},
 	},

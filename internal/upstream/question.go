@@ -80,12 +80,15 @@ func (c *conn) relay(ctx context.Context, caller *Caller, m wire.Message) {
 	defer context.AfterFunc(q.withdrawn, cancel)()
 	// The console declared roots on behalf of all clients, and this one may have none.
 	reply := wire.Reply{Result: wire.Raw(`{"roots":[]}`)}
-	if m.Method != wire.ListRoots || caller.can(m.Method) {
+	if m.Method != wire.ListRoots || caller.can(m.Method, m.Params) {
 		key := wire.Capability(m.Method)
 		request := wire.Object{{Name: "method", Value: wire.Quote(m.Method)}, {Name: "params", Value: m.Params.Raw()}}
 		if reply = ask(ctx, caller, wire.Object{{Name: key, Value: request.Raw()}}); reply.Error == nil {
 			reply = wire.Reply{Result: reply.Fields.Get(key)}
 		}
+	}
+	if m.Method == wire.ListRoots && reply.Error == nil {
+		c.gaveRoots(caller)
 	}
 	c.tell(wire.Response(m.ID, reply))
 }

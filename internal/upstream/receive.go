@@ -98,6 +98,8 @@ func (c *conn) notified(m wire.Message, origin *exchange) {
 	case wire.Cancelled:
 		if q := c.question(m.Params.Get("requestId")); q != nil {
 			q.withdraw()
+		} else if ex := c.lookup(m.Params.Get("requestId"), false); ex != nil && c.modern() && ex.timeout == 0 {
+			c.deliver(ex, wire.Message{ID: m.Params.Get("requestId"), Reply: wire.Result(wire.Object{})}) // the end of a listen stream
 		}
 	case wire.Progress:
 		if ex := c.lookup(m.Params.Get("progressToken"), false); ex != nil {
@@ -125,6 +127,9 @@ func (c *conn) asked(m wire.Message, origin *exchange) {
 	case wire.Capability(m.Method) == "":
 		reply = wire.Fail(jsonrpc.CodeMethodNotFound, "The console does not relay %s", m.Method)
 	default:
+		if m.Method == wire.ListRoots {
+			c.askedForRoots()
+		}
 		if causes := c.causes(&m, origin); len(causes) > 0 {
 			c.pose(m, causes)
 			return

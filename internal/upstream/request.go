@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -33,6 +34,8 @@ type Caller struct {
 	Capabilities wire.Raw
 	// LogLevel is empty unless the client asked for log messages.
 	LogLevel string
+	// Roots changes whenever the client's roots may have.
+	Roots int64
 	// Peer may be nil, if the client hears and answers nothing.
 	Peer Peer
 	// Aside, if set, takes notifications between calls. It must not block.
@@ -48,8 +51,8 @@ type Peer interface {
 	Ask(ctx context.Context, requests wire.Object) wire.Reply
 }
 
-func (c *Caller) can(method string) bool {
-	return c != nil && c.Peer != nil && wire.Open(c.Capabilities).Get(wire.Capability(method)) != nil
+func (c *Caller) can(method string, params wire.Object) bool {
+	return c != nil && c.Peer != nil && wire.Declares(c.Capabilities, method, params)
 }
 
 // maxRounds stops a modern server that asks for input for ever.
@@ -133,8 +136,9 @@ const inputTimeout = 10 * time.Minute
 
 func ask(ctx context.Context, caller *Caller, requests wire.Object) wire.Reply {
 	for _, request := range requests {
-		if method := wire.Open(request.Value).Text("method"); !caller.can(method) {
-			return wire.Fail(jsonrpc.CodeMethodNotFound, "The server needs %s, which this client does not support", method)
+		asked := wire.Open(request.Value)
+		if method, params := asked.Text("method"), asked.Open("params"); !caller.can(method, params) {
+			return wire.Fail(jsonrpc.CodeMethodNotFound, "The server needs %s, which this client does not support", strings.TrimSpace(method+" "+params.Text("mode")))
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, inputTimeout)

@@ -41,6 +41,10 @@ func (c *conn) roundTrip(callerCtx context.Context, req Request, timeout time.Du
 	if version == "" {
 		version = offeredVersion(meta)
 	}
+	if ex.otherRoots {
+		// The server can be answered only during a call. If this fails, so will the request.
+		_ = c.link.send(ctx, &outgoing{data: wire.Request(nil, wire.RootsChanged, nil), version: version})
+	}
 	if err := c.link.send(ctx, &outgoing{
 		data: wire.Request(id, req.Method, req.Params), version: version,
 		method: req.Method, params: req.Params, mirror: req.Mirror, exchange: ex,

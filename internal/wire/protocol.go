@@ -37,6 +37,7 @@ const (
 	ListRoots      = "roots/list"
 	Initialized    = "notifications/initialized"
 	Cancelled      = "notifications/cancelled"
+	RootsChanged   = "notifications/roots/list_changed"
 	Progress       = "notifications/progress"
 	LogMessage     = "notifications/message"
 	Acknowledged   = "notifications/subscriptions/acknowledged"
@@ -47,8 +48,11 @@ const (
 	ResourceUpdated  = "notifications/resources/updated"
 )
 
-// CodeLegacyResourceNotFound became invalid params in the modern revision.
-const CodeLegacyResourceNotFound = -32002
+// The error codes that the modern revision forbids. It has invalid params and input_required in their place.
+const (
+	CodeLegacyResourceNotFound = -32002
+	CodeLegacyURLRequired      = -32042
+)
 
 // ProtocolMeta are the _meta keys that describe one hop, not the request.
 var ProtocolMeta = []string{
@@ -71,6 +75,11 @@ func Fail(code int, format string, args ...any) Reply {
 // WithData adds the data member to an error Reply.
 func (r Reply) WithData(data any) Reply {
 	return Reply{Error: Open(r.Error).With("data", Encode(data)).Raw()}
+}
+
+// WithCode gives an error Reply another code.
+func (r Reply) WithCode(code int) Reply {
+	return Reply{Error: Open(r.Error).With("code", Raw(strconv.Itoa(code))).Raw()}
 }
 
 // Code returns an error Reply's code, and otherwise 0.
@@ -109,4 +118,18 @@ func Capability(method string) string {
 		return "roots"
 	}
 	return ""
+}
+
+// Declares reports whether a client's capabilities cover a server's request.
+func Declares(capabilities Raw, method string, params Object) bool {
+	declared := Open(capabilities).Get(Capability(method))
+	if declared == nil || method != Elicit {
+		return declared != nil
+	}
+	// A client that names no mode takes forms.
+	modes := Open(declared)
+	if params.Text("mode") == "url" {
+		return modes.Get("url") != nil
+	}
+	return modes.Get("form") != nil || modes.Get("url") == nil
 }

@@ -28,7 +28,8 @@ func (e *TooLongError) Error() string {
 type Reader struct {
 	in    *bufio.Reader
 	limit int
-	// LastID and Retry are what the events so far said about resuming.
+	// LastID and Retry are what the events so far said about resuming. An id counts once
+	// its event has ended, or resuming would skip an event that was cut short.
 	LastID string
 	Retry  time.Duration
 }
@@ -76,8 +77,11 @@ func (r *Reader) Line() ([]byte, error) {
 
 // Event returns the next server-sent event that has data.
 func (r *Reader) Event() (name string, data []byte, err error) {
-	for {
+	for id := r.LastID; ; {
 		line, err := r.Line()
+		if err == nil && len(line) == 0 {
+			r.LastID = id
+		}
 		if tooLong, ok := errors.AsType[*TooLongError](err); ok {
 			tooLong.Edges = bytes.TrimPrefix(tooLong.Edges, []byte("data:"))
 			return "", nil, err
@@ -98,7 +102,7 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 		case "event":
 			name = string(value)
 		case "id":
-			r.LastID = string(value)
+			id = string(value)
 		case "retry":
 			if ms, err := strconv.Atoi(string(value)); err == nil {
 				r.Retry = time.Duration(ms) * time.Millisecond

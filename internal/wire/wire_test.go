@@ -58,6 +58,18 @@ func TestEvents(t *testing.T) {
 	}
 }
 
+func TestAnEventThatIsCutShortIsNotResumedAfter(t *testing.T) {
+	for _, end := range []error{io.EOF, io.ErrUnexpectedEOF} {
+		in := NewEventReader(io.MultiReader(strings.NewReader("id: 1\ndata:\n\nid: 2\ndata: {\"res"), iotest.ErrReader(end)), 16, 100)
+		for err := error(nil); err == nil; {
+			_, _, err = in.Event()
+		}
+		if in.LastID != "1" {
+			t.Errorf("after %v it resumes from %q", end, in.LastID)
+		}
+	}
+}
+
 func TestLongLineIsSkippedWithItsEdgesKept(t *testing.T) {
 	for size := 990; size < 1300; size++ {
 		line := "<" + strings.Repeat("x", size-2) + ">"
