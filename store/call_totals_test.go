@@ -8,11 +8,7 @@ import (
 )
 
 func TestSummingChangesNoAnswer(t *testing.T) {
-	s, err := Open(t.Context(), t.TempDir(), "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.Close()
+	s := openForTest(t, t.TempDir())
 	now := time.Now()
 	answers := func() (all [][]CallBucket) {
 		for _, step := range []time.Duration{time.Minute, 3 * time.Hour} {

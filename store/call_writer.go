@@ -24,7 +24,9 @@ type callWriter struct {
 	// open is the batch that calls may still join.
 	open *callBatch
 
-	// The rest is guarded by Store.writing. owed are the rows that are not written yet.
+	// turn guards the rest. On SQLite, which has one writer, it is Store.writing.
+	turn *sync.Mutex
+	// owed are the rows that are not written yet.
 	owed    []*Call
 	inserts [maxRowsPerInsert + 1]*sql.Stmt
 	values  []any
@@ -77,44 +79,66 @@ func (s *Store) submitCalls(rows ...*Call) error {
 	if w.inFlight.Load() > 1 {
 		runtime.Gosched() // calls that are about to finish can then share this commit
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	ctx := context.Background()
+	if s.Shared() {
+		var done func()
+		ctx, done = s.watch(ctx, callLogLimit) // before the wait for a turn, which counts too
+		defer done()
+	}
+	w.turn.Lock()
+	defer w.turn.Unlock()
 	w.mu.Lock()
 	w.open = nil
 	w.mu.Unlock()
 	w.owed = append(w.owed, batch.rows...)
-	batch.err = s.insertOwed()
+	batch.err = s.insertOwed(ctx)
 	w.broken.Store(batch.err != nil)
 	return batch.err
 }
 
 // insertOwed writes many rows a statement, which spares a transaction its BEGIN and COMMIT.
-func (s *Store) insertOwed() error {
+func (s *Store) insertOwed(ctx context.Context) error {
 	w := &s.calls
 	if w.closed {
 		return errors.New("the call log is closed")
 	}
 	for len(w.owed) > 0 {
-		count := min(len(w.owed), maxRowsPerInsert)
-		w.values = w.values[:0]
-		for _, c := range w.owed[:count] {
-			w.values = append(w.values, c.ID, c.DurationUs, c.SessionID, c.Session, c.UserID, c.Server, c.Method, c.Name,
-				string(c.Outcome), c.Detail, c.Arguments, c.Result)
-		}
+		rows := w.owed[:min(len(w.owed), maxRowsPerInsert)]
+		var refused int
 		var err error
-		if w.inserts[count] == nil {
-			row := ", (?" + strings.Repeat(", ?", strings.Count(callFields, ",")) + ")"
-			w.inserts[count], err = s.logDB.Prepare(`INSERT INTO calls (` + callFields + `) VALUES` + strings.Repeat(row, count)[1:])
-		}
-		if err == nil {
-			_, err = w.inserts[count].Exec(w.values...)
+		if s.Shared() {
+			refused, err = s.insertShared(ctx, rows)
+		} else {
+			err = s.insertLocal(rows)
 		}
 		if err != nil {
-			return err
+			return explain(ctx, err)
 		}
-		w.owed = slices.Delete(w.owed, 0, count)
+		w.owed = slices.Delete(w.owed, refused, len(rows))
 	}
 	return nil
+}
+
+func (s *Store) insertLocal(rows []*Call) (err error) {
+	w, count := &s.calls, len(rows)
+	if w.inserts[count] == nil {
+		row := ", (?" + strings.Repeat(", ?", strings.Count(callFields, ",")) + ")"
+		if w.inserts[count], err = s.logDB.Prepare(`INSERT INTO calls (` + callFields + `) VALUES` + strings.Repeat(row, count)[1:]); err != nil {
+			return err
+		}
+	}
+	_, err = w.inserts[count].Exec(w.valuesOf(rows)...)
+	return err
+}
+
+// valuesOf lists the callFields of each row, in a slice that the next use overwrites.
+func (w *callWriter) valuesOf(rows []*Call) []any {
+	w.values = w.values[:0]
+	for _, c := range rows {
+		w.values = append(w.values, c.ID, c.DurationUs, c.SessionID, c.Session, c.UserID, c.Server, c.Method, c.Name,
+			string(c.Outcome), c.Detail, c.Arguments, c.Result)
+	}
+	return w.values
 }
 
 // startCallWriter makes sure that new ids follow the stored ones, even if the wall clock has gone back.
@@ -126,11 +150,11 @@ func (s *Store) startCallWriter(ctx context.Context) error {
 }
 
 func (s *Store) stopCallWriter() error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	s.calls.turn.Lock()
+	defer s.calls.turn.Unlock()
 	if s.calls.closed {
 		return nil
 	}
 	defer func() { s.calls.closed = true }()
-	return s.insertOwed()
+	return s.attempt(context.Background(), s.insertOwed)
 }

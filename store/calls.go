@@ -48,6 +48,11 @@ type Call struct {
 
 const callFields = `id, duration_us, session_id, session_name, user_id, server, method, name, outcome, detail, arguments, result`
 
+func callColumns(v *Call) []any {
+	return []any{&v.ID, &v.DurationUs, &v.SessionID, &v.Session, &v.UserID, &v.Server, &v.Method, &v.Name,
+		&v.Outcome, &v.Detail, &v.Arguments, &v.Result}
+}
+
 // CallFilter picks calls. Zero fields do not filter.
 type CallFilter struct {
 	UserID    string
@@ -89,17 +94,13 @@ func newestFirst(limit int) string { return fmt.Sprintf(" ORDER BY id DESC LIMIT
 // Calls returns a page of the call log, newest first.
 func (s *Store) Calls(ctx context.Context, f CallFilter) ([]Call, error) {
 	stretches, err := s.stretchesWith(ctx, f)
-	columns := func(v *Call) []any {
-		return []any{&v.ID, &v.DurationUs, &v.SessionID, &v.Session, &v.UserID, &v.Server, &v.Method, &v.Name,
-			&v.Outcome, &v.Detail, &v.Arguments, &v.Result}
-	}
 	calls, size := []Call{}, pageSize(f.Limit)
 	for i := 0; err == nil && i < len(stretches) && len(calls) < size; i++ {
 		c := f.conditions()
 		c.add("id >= ?", max(stretches[i].from, micros(f.Since)))
 		c.add("id < ?", min(stretches[i].to, cmp.Or(f.Before, math.MaxInt64)))
 		var more []Call
-		more, err = readAll(ctx, s, columns, `SELECT `+callFields+` FROM calls`+c.where()+newestFirst(size-len(calls)), c.args...)
+		more, err = readAll(ctx, s, callColumns, `SELECT `+callFields+` FROM calls`+c.where()+newestFirst(size-len(calls)), c.args...)
 		calls = append(calls, more...)
 	}
 	for i := range calls {

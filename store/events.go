@@ -25,7 +25,9 @@ type EventFilter struct {
 
 // AddEvent appends to the admin log.
 func (s *Store) AddEvent(ctx context.Context, actor, action string) error {
-	return s.write(ctx, stmt(`INSERT INTO events (id, actor, action) VALUES ($1, $2, $3)`, s.ids.next(), actor, action))
+	return s.write(ctx, stmt(`
+		INSERT INTO events (id, actor, action)
+		SELECT CASE WHEN max(id) >= $1 THEN max(id) + 1 ELSE $1 END, $2, $3 FROM events`, s.ids.next(), actor, action))
 }
 
 // Events returns a page of the admin log, newest first.

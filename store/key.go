@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/natefinch/atomic"
 )
@@ -92,14 +93,27 @@ func (s *Store) unlock(ctx context.Context, home, keys string) error {
 			return fmt.Errorf("%s: %w", source, err)
 		}
 		if fresh {
-			s.seed = randomKey()
-			return s.PutSealed(ctx, Sealed{Kind: kindSeed, Value: s.seed})
+			if seed, err = s.plantSeed(ctx); err != nil {
+				return err
+			}
+			fresh = false
 		}
 		if s.seed, err = s.cipher.open(seed.label(), seed.Value); err == nil {
 			return nil
 		}
 	}
 	return fmt.Errorf("%s is not the key that this database was encrypted with", source)
+}
+
+// plantSeed returns the seed of a new database. Of replicas that start together, the first one's stays.
+func (s *Store) plantSeed(ctx context.Context) (Sealed, error) {
+	seed := Sealed{Kind: kindSeed}
+	err := s.write(ctx, stmt(`INSERT INTO sealed (kind, name, server, value, updated_at) VALUES ($1, '', '', $2, $3) ON CONFLICT DO NOTHING`,
+		kindSeed, s.cipher.seal(seed.label(), randomKey()), millis(time.Now())))
+	if err != nil {
+		return seed, err
+	}
+	return readOne(ctx, s, sealedColumns, selectSealed, kindSeed)
 }
 
 func randomKey() []byte {

@@ -50,6 +50,9 @@ func (s *Store) RotateKey(ctx context.Context, given string) error {
 	if err := keep(next.key); err != nil {
 		return fault.New(fault.Unavailable, "The new key is in force, but the old one is still on the second line of %s: %w", s.keyFile, err)
 	}
+	if s.Shared() {
+		return nil
+	}
 	// The journal still holds pages that the old key opens.
 	s.writing.Lock()
 	defer s.writing.Unlock()
@@ -79,9 +82,9 @@ func (s *Store) reseal(ctx context.Context, next sealer) error {
 		id    any
 		label string
 	}
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.transact(unhurried(ctx), func(ctx context.Context, tx *sql.Tx) error {
 		for _, column := range encrypted {
-			rows, err := readAll(ctx, s, func(r *row) []any { return []any{&r.id, &r.label} }, column.rows)
+			rows, err := scanAll(ctx, tx, func(r *row) []any { return []any{&r.id, &r.label} }, column.rows)
 			for i := 0; err == nil && i < len(rows); i++ {
 				var value []byte
 				if err = tx.QueryRowContext(ctx, column.read, rows[i].id).Scan(&value); err == nil {

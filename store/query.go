@@ -23,51 +23,73 @@ func stmt(query string, args ...any) statement { return statement{query, args} }
 
 // write runs the statements in one transaction.
 func (s *Store) write(ctx context.Context, statements ...statement) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		for _, st := range statements {
-			if _, err := tx.ExecContext(ctx, st.query, st.args...); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return execAll(ctx, tx, statements...) })
 }
 
 // writeOne runs a statement that must change a row.
 func (s *Store) writeOne(ctx context.Context, query string, args ...any) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, query, args...)
-		if err != nil {
-			return err
-		}
-		if changed, err := result.RowsAffected(); err != nil || changed > 0 {
-			return err
-		}
-		return ErrNotFound
-	})
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return execOne(ctx, tx, query, args...) })
 }
 
-func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	return inTransaction(ctx, s.db, work)
+func execAll(ctx context.Context, tx *sql.Tx, statements ...statement) error {
+	for _, st := range statements {
+		if _, err := tx.ExecContext(ctx, st.query, st.args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func inTransaction(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, nil)
+func execOne(ctx context.Context, tx *sql.Tx, query string, args ...any) error {
+	result, err := tx.ExecContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback() // the first error is the one to report
+	if changed, err := result.RowsAffected(); err != nil || changed > 0 {
 		return err
 	}
-	return tx.Commit()
+	return ErrNotFound
+}
+
+// transact runs one transaction at a time, among all replicas too, so what work
+// reads still holds when it writes. Only the call log is written meanwhile.
+func (s *Store) transact(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
+	return s.attempt(ctx, func(ctx context.Context) error {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		tx, err := s.db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }() // the first error is the one to report
+		if s.Shared() {
+			if err := takeWriteLock(ctx, tx); err != nil {
+				return err
+			}
+		}
+		if err := work(ctx, tx); err != nil {
+			return err
+		}
+		return tx.Commit()
+	})
 }
 
 // readAll scans each row into the fields that columns points at.
-func readAll[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
+func readAll[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) (all []T, err error) {
+	err = s.attempt(ctx, func(ctx context.Context) (err error) {
+		all, err = scanAll(ctx, s.db, columns, query, args...)
+		return err
+	})
+	return all, err
+}
+
+// querier is the database, or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func scanAll[T any](ctx context.Context, from querier, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := from.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +107,9 @@ func readAll[T any](ctx context.Context, s *Store, columns func(*T) []any, query
 
 func readOne[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) (T, error) {
 	var item T
-	err := s.db.QueryRowContext(ctx, query, args...).Scan(columns(&item)...)
+	err := s.attempt(ctx, func(ctx context.Context) error {
+		return s.db.QueryRowContext(ctx, query, args...).Scan(columns(&item)...)
+	})
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrNotFound
 	}
@@ -152,6 +176,13 @@ func micros(t time.Time) int64 {
 
 // clock hands out ids that are times in microseconds, and never the same one twice.
 type clock struct{ last atomic.Int64 }
+
+// skipTo makes later ids higher than this one.
+func (c *clock) skipTo(id int64) {
+	for last := c.last.Load(); last < id && !c.last.CompareAndSwap(last, id); {
+		last = c.last.Load()
+	}
+}
 
 func (c *clock) next() int64 {
 	for {

@@ -43,7 +43,7 @@ func (s *Store) ReviseSealed(ctx context.Context, kind SealedKind, name string, 
 // TakeSealed deletes a value and returns it, decrypted. Of several takers, one gets it.
 func (s *Store) TakeSealed(ctx context.Context, kind SealedKind, name string) (Sealed, error) {
 	v := Sealed{Kind: kind, Name: name}
-	err := s.transact(ctx, func(tx *sql.Tx) error {
+	err := s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		return tx.QueryRowContext(ctx, `DELETE FROM sealed WHERE kind = $1 AND name = $2 RETURNING server, value`, kind, name).Scan(&v.Server, &v.Value)
 	})
 	if errors.Is(err, sql.ErrNoRows) {

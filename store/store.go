@@ -1,26 +1,27 @@
-// Package store keeps everything but the document in SQL, and encrypts what is
-// secret. A write has committed when its method returns. A Store is safe for
-// concurrent use.
+// Package store keeps the console's state in SQLite or PostgreSQL, with one set
+// of queries, and encrypts what is secret. A write has committed when its method
+// returns. A Store is safe for concurrent use, and on PostgreSQL so are several.
 package store
 
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 	"sync"
 
-	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/singleflight"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
+// Options say where the database and its key are.
+type Options struct {
+	Home string
+	// Key is required with a DatabaseURL. Otherwise an empty one is read from a
+	// file in Home, which is made on first use.
+	Key string
+	// DatabaseURL names a PostgreSQL database. Without one, the database is a file in Home.
+	DatabaseURL string
+}
 
 // Store is the console's database.
 type Store struct {
@@ -30,11 +31,16 @@ type Store struct {
 	seed    []byte
 	keyFile string
 
+	// postgres is nil on SQLite.
+	postgres *pgx.ConnConfig
+	probing  singleflight.Group
+
 	db *sql.DB
 	// logDB writes the call log. It does not wait for the disk, so its commits
 	// survive a crash of the console but not always a power cut.
 	logDB *sql.DB
-	// writing makes writers queue here, where SQLite would have them sleep and poll.
+	// writing makes writers queue here, where SQLite would have them sleep and
+	// poll, and PostgreSQL would give each a connection to wait on.
 	writing sync.Mutex
 	ids     clock
 	calls   callWriter
@@ -42,72 +48,37 @@ type Store struct {
 	summing sync.Mutex
 }
 
-// Open opens or creates the database in the home folder. An empty key is read
-// from a file there, which is made on first use.
-func Open(ctx context.Context, home, key string) (_ *Store, err error) {
-	path, err := filepath.Abs(filepath.Join(home, "console.db"))
+// Open opens the database, and creates or upgrades its tables.
+func Open(ctx context.Context, o Options) (*Store, error) {
+	s, err := connect(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	// SQLite gives its side files the mode of this one.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := file.Close(); err != nil {
-		return nil, err
-	}
-	s := &Store{}
-	if s.db, err = openSQLite(path, "FULL", 4); err != nil {
-		return nil, err
-	}
-	if s.logDB, err = openSQLite(path, "NORMAL", 1); err != nil {
-		return nil, errors.Join(err, s.db.Close())
-	}
-	if err = s.migrate(ctx); err == nil {
-		err = s.unlock(ctx, home, key)
+	if err = s.transact(unhurried(ctx), s.upgrade); err == nil {
+		err = s.unlock(ctx, o.Home, o.Key)
 	}
 	if err == nil {
 		err = s.startCallWriter(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.db.Close(), s.logDB.Close())
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func openSQLite(path, synchronous string, connections int) (*sql.DB, error) {
-	options := url.Values{
-		"_pragma": {"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "secure_delete(ON)", "synchronous(" + synchronous + ")"},
-		"_txlock": {"immediate"},
+// connect returns a store that has not looked at its tables or its key.
+func connect(ctx context.Context, o Options) (*Store, error) {
+	s := &Store{}
+	if o.DatabaseURL != "" {
+		s.calls.turn = &sync.Mutex{}
+		return s, s.connectPostgres(ctx, o)
 	}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	return db, nil
+	s.calls.turn = &s.writing
+	return s, s.connectSQLite(o.Home)
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files)
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("open the database: %w", err)
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
-		err = errors.New("the database was written by a newer console; upgrade this one")
-	}
-	return err
-}
+// Shared reports whether the database is PostgreSQL, which other replicas may use too.
+func (s *Store) Shared() bool { return s.postgres != nil }
 
 // Close writes what the call log still holds and closes the database.
 func (s *Store) Close() error {
@@ -115,4 +86,7 @@ func (s *Store) Close() error {
 }
 
 // Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.db.PingContext(ctx) }
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := readOne(ctx, s, scalar[int], `SELECT 1`)
+	return err
+}

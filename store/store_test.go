@@ -11,9 +11,11 @@ import (
 	"testing"
 )
 
+func optionsFor(_ *testing.T, home string) Options { return Options{Home: home} }
+
 func openForTest(t *testing.T, home string) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), home, "")
+	s, err := Open(t.Context(), optionsFor(t, home))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,10 +74,10 @@ func TestLoggedCallHasCommitted(t *testing.T) {
 
 func TestDatabaseOfANewerConsoleIsRefused(t *testing.T) {
 	home := t.TempDir()
-	if err := openForTest(t, home).write(t.Context(), stmt(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`)); err != nil {
+	if err := openForTest(t, home).write(t.Context(), stmt(`INSERT INTO schema_versions VALUES (9999)`)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(t.Context(), home, ""); err == nil || !strings.Contains(err.Error(), "newer console") {
+	if _, err := Open(t.Context(), optionsFor(t, home)); err == nil || !strings.Contains(err.Error(), "newer console") {
 		t.Fatal(err)
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -21,11 +22,18 @@ func userColumns(u *User) []any {
 
 const selectUsers = `SELECT id, name, role, password_hash, disabled, created_at FROM users`
 
+// ErrNameTaken reports that another user has the name.
+var ErrNameTaken = errors.New("the name is taken")
+
 // AddUser stores a new user.
 func (s *Store) AddUser(ctx context.Context, u User) error {
-	return s.write(ctx, stmt(
-		`INSERT INTO users (id, name, role, password_hash, disabled, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
-		u.ID, u.Name, u.Role, u.PasswordHash, u.Disabled, millis(u.Created)))
+	err := s.writeOne(ctx, `
+		INSERT INTO users (id, name, role, password_hash, disabled, created_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (name) DO NOTHING`, u.ID, u.Name, u.Role, u.PasswordHash, u.Disabled, millis(u.Created))
+	if errors.Is(err, ErrNotFound) {
+		return ErrNameTaken
+	}
+	return err
 }
 
 // UpdateUser sets a user's role and whether they are disabled.

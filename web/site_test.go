@@ -47,7 +47,7 @@ func openSite(t *testing.T, document string, o Options, passive bool) *site {
 	if err := os.WriteFile(file, []byte(document), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	db := must(store.Open(t.Context(), home, ""))
+	db := must(store.Open(t.Context(), store.Options{Home: home}))
 	t.Cleanup(func() { db.Close() })
 	o.Auth = must(auth.New(t.Context(), db))
 	o.Gateway = must(gateway.Open(t.Context(), gateway.Options{Home: home, Store: db, Auth: o.Auth, Logger: logger, Redactor: &redact.Set{}, Passive: passive}))

@@ -40,13 +40,14 @@ type place struct {
 	passive                     bool
 }
 
+func storeOptions(h home.Home) store.Options {
+	return store.Options{Home: h.Dir, Key: os.Getenv("CONSOLE_SECRET_KEY"), DatabaseURL: os.Getenv("CONSOLE_DATABASE_URL")}
+}
+
 func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
-	if os.Getenv("CONSOLE_DATABASE_URL") != "" {
-		return nil, errors.New("CONSOLE_DATABASE_URL is set, but this version stores its data in SQLite only")
-	}
 	redactor := &redact.Set{}
 	c := &console{logger: newLogger(redactor, at.passive)}
-	if c.store, err = store.Open(ctx, h.Dir, os.Getenv("CONSOLE_SECRET_KEY")); err != nil {
+	if c.store, err = store.Open(ctx, storeOptions(h)); err != nil {
 		return nil, err
 	}
 	if c.auth, err = auth.New(ctx, c.store); err == nil {

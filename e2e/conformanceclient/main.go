@@ -66,7 +66,7 @@ func play(ctx context.Context, url string) error {
 		return err
 	}
 	defer os.RemoveAll(home)
-	db, err := store.Open(ctx, home, "")
+	db, err := store.Open(ctx, store.Options{Home: home})
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,10 @@ func New(ctx context.Context, db *store.Store) (*Service, error) {
 	s := &Service{store: db}
 	users, err := db.Users(ctx)
 	if err == nil && len(users) == 0 {
-		_, err = s.AddUser(ctx, "admin", config.RoleAdmin)
+		err = db.AddUser(ctx, store.User{ID: NewID("u"), Name: "admin", Role: config.RoleAdmin, Created: time.Now()})
+	}
+	if errors.Is(err, store.ErrNameTaken) { // by a replica that started at the same moment
+		err = nil
 	}
 	return s, err
 }
@@ -88,10 +91,16 @@ func (s *Service) AddUser(ctx context.Context, name, role string) (User, error) 
 	if !userName.MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 64 {
 		return User{}, fault.Field("name", "A user name has up to 64 letters, digits and . _ @ + -, with no spaces.")
 	}
-	if _, err := s.store.User(ctx, u.Name); err == nil {
+	_, err := s.store.User(ctx, u.Name) // which also finds a user whose id this is
+	if errors.Is(err, store.ErrNotFound) {
+		err = s.store.AddUser(ctx, u)
+	} else if err == nil {
+		err = store.ErrNameTaken
+	}
+	if errors.Is(err, store.ErrNameTaken) {
 		return User{}, fault.Field("name", "There is already a user named %q.", u.Name)
 	}
-	return public(u), s.store.AddUser(ctx, u)
+	return public(u), err
 }
 
 // User finds a user by id or name.

@@ -83,16 +83,20 @@ func (s *Service) EnsureLocalToken(ctx context.Context, home string) error {
 			return nil
 		}
 	}
-	// Deleting the file is how its token is revoked.
+	// Deleting the file is how its token is revoked. Those in other replicas' folders stay.
+	host, _ := os.Hostname()
+	folder := host + ":" + home
 	old, err := s.store.Credentials(ctx, store.Local)
 	for _, c := range old {
-		err = errors.Join(err, s.store.DeleteCredential(ctx, c.ID))
+		if c.Name == folder || !s.store.Shared() {
+			err = errors.Join(err, s.store.DeleteCredential(ctx, c.ID))
+		}
 	}
 	admin, adminErr := s.FirstAdmin(ctx)
 	if err := errors.Join(err, adminErr); err != nil {
 		return err
 	}
-	token, err := s.issue(ctx, store.Local, admin.ID, "", 0)
+	token, err := s.issue(ctx, store.Local, admin.ID, folder, 0)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func check(err error) {
 
 // openService stands for one process: each has its own connection to the database in home.
 func openService(t *testing.T, home string, network Network) *Service {
-	db := must(store.Open(t.Context(), home, ""))
+	db := must(store.Open(t.Context(), store.Options{Home: home}))
 	s := must(Open(t.Context(), Options{
 		Store: db, Logger: slog.Default(), Redactor: &redact.Set{}, Network: network, Changed: func(Account, *Problem) {},
 		TLS: func(*config.Resolved) (*tls.Config, error) { return &tls.Config{}, nil },

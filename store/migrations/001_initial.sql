@@ -1,7 +1,5 @@
--- +goose Up
+-- Written for SQLite; migrate.go respells three types for PostgreSQL. A table follows those that it refers to.
 -- Times are Unix milliseconds, and 0 means never. Server names are lower-cased.
-
-CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE users (
   id TEXT PRIMARY KEY,
@@ -31,6 +29,8 @@ CREATE TABLE sessions (
   audience TEXT NOT NULL,
   posture TEXT NOT NULL,
   sandboxed BOOLEAN NOT NULL,
+  -- Empty leaves the choice to the session's agent.
+  disclosure TEXT NOT NULL,
   token_hash TEXT NOT NULL,
   client TEXT NOT NULL,
   created_at BIGINT NOT NULL,
@@ -58,6 +58,20 @@ CREATE TABLE grants (
   definition TEXT NOT NULL,
   granted_by TEXT NOT NULL,
   created_at BIGINT NOT NULL
+);
+
+-- The title is kept apart from the session's name, which admins see in logs.
+CREATE TABLE chats (
+  session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  title TEXT NOT NULL,
+  updated_at BIGINT NOT NULL
+);
+
+CREATE TABLE chat_messages (
+  session_id TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  body TEXT NOT NULL,
+  PRIMARY KEY (session_id, position)
 );
 
 -- Encrypted values: secrets, and what signing in to a server yields.
@@ -118,8 +132,9 @@ CREATE TABLE call_totals (
   PRIMARY KEY (span, start, user_id, session_id, server, outcome)
 );
 
-CREATE TABLE call_totals_mark (id BIGINT NOT NULL);
-INSERT INTO call_totals_mark VALUES (0);
+-- The calls up to id are summed. No replica may add one up to closed, so that none is missed.
+CREATE TABLE call_totals_mark (id BIGINT NOT NULL, closed BIGINT NOT NULL);
+INSERT INTO call_totals_mark VALUES (0, 0);
 
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// sharedInserts has a statement for each count of rows. It returns the ids that
+// went in, which leaves out one that is taken or that SumCalls has passed. The
+// lock on the mark makes SumCalls wait for a statement that is under way.
+var sharedInserts = sync.OnceValue(func() (inserts [maxRowsPerInsert + 1]string) {
+	width := strings.Count(callFields, ",") + 1
+	var rows []string
+	for count := 1; count <= maxRowsPerInsert; count++ {
+		values := make([]string, width)
+		for i := range values {
+			values[i] = fmt.Sprintf("$%d", len(rows)*width+i+1)
+		}
+		values[0], values[1] = values[0]+"::bigint", values[1]+"::bigint"
+		rows = append(rows, "("+strings.Join(values, ", ")+")")
+		inserts[count] = `INSERT INTO calls (` + callFields + `) SELECT * FROM (VALUES ` + strings.Join(rows, ", ") + `) AS given
+			WHERE column1 > (SELECT closed FROM call_totals_mark FOR SHARE) ORDER BY column1 ON CONFLICT DO NOTHING RETURNING id`
+	}
+	return inserts
+})
+
+// insertShared takes one round trip unless a row is refused. Those that need
+// another try get a new id and move to the front, and their count is returned.
+func (s *Store) insertShared(ctx context.Context, rows []*Call) (refused int, err error) {
+	written, err := scanAll(ctx, s.logDB, scalar[int64], sharedInserts()[len(rows)], s.calls.valuesOf(rows)...)
+	if err != nil || len(written) == len(rows) {
+		return 0, err
+	}
+	var stored []Call
+	if s.calls.broken.Load() { // the write that failed may have committed all the same
+		ids := make([]int64, len(rows))
+		for i, row := range rows {
+			ids[i] = row.ID
+		}
+		if stored, err = scanAll(ctx, s.logDB, callColumns, `SELECT `+callFields+` FROM calls WHERE id = ANY($1)`, ids); err != nil {
+			return 0, err
+		}
+	}
+	var closed int64
+	if err := s.logDB.QueryRowContext(ctx, `SELECT closed FROM call_totals_mark`).Scan(&closed); err != nil {
+		return 0, err
+	}
+	s.ids.skipTo(closed)
+	for i, row := range rows {
+		same := func(other Call) bool { other.Time = row.Time; return other == *row }
+		if !slices.Contains(written, row.ID) && !slices.ContainsFunc(stored, same) {
+			row.ID = s.ids.next()
+			rows[refused], rows[i] = row, rows[refused]
+			refused++
+		}
+	}
+	return refused, nil
+}

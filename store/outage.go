@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+	sqlitecode "modernc.org/sqlite/lib"
+
+	"mcpconsole/internal/fault"
+)
+
+const (
+	// Work that has taken probeAfter goes on only while the server answers a new
+	// connection within probeLimit. That tells a slow query from a database that hangs.
+	probeAfter = 500 * time.Millisecond
+	probeLimit = 1500 * time.Millisecond
+	// These end the wait on a connection that alone has gone silent, as after a failover.
+	queryLimit   = 15 * time.Second
+	callLogLimit = 5 * time.Second
+)
+
+var errSilent = fault.New(fault.Unavailable, "The database does not answer. The console carries on by itself once it does.")
+
+type unhurriedKey struct{}
+
+// unhurried marks work that takes as long as the data is large, and may wait for a lock.
+func unhurried(ctx context.Context) context.Context {
+	return context.WithValue(ctx, unhurriedKey{}, true)
+}
+
+func isUnhurried(ctx context.Context) bool { return ctx.Value(unhurriedKey{}) != nil }
+
+// attempt is around every use of the database. It gives up when the database is away, and says so.
+func (s *Store) attempt(ctx context.Context, work func(context.Context) error) error {
+	if s.Shared() {
+		var done func()
+		ctx, done = s.watch(ctx, queryLimit)
+		defer done()
+	}
+	return explain(ctx, work(ctx))
+}
+
+// watch returns a context that ends with errSilent when PostgreSQL stops answering.
+func (s *Store) watch(ctx context.Context, limit time.Duration) (_ context.Context, done func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	start := time.Now()
+	timer := time.AfterFunc(probeAfter, func() {
+		for s.answers() && (isUnhurried(ctx) || time.Since(start) < limit) {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(probeAfter):
+			}
+		}
+		cancel(errSilent)
+	})
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+// answers counts a refusal, such as of one connection too many, as an answer.
+func (s *Store) answers() bool {
+	_, err, _ := s.probing.Do("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), probeLimit)
+		defer cancel()
+		conn, err := pgconn.ConnectConfig(ctx, s.postgres.Config.Copy())
+		if err == nil {
+			_ = conn.Close(ctx)
+		}
+		return nil, err
+	})
+	return err == nil || is[*pgconn.PgError](err)
+}
+
+func is[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
+}
+
+// explain turns the errors that lie with the database, and not with a query, into fault.Unavailable.
+func explain(ctx context.Context, err error) error {
+	switch {
+	case err == nil || is[*fault.Error](err):
+		return err
+	case errors.Is(context.Cause(ctx), errSilent):
+		return errSilent
+	case ctx.Err() != nil:
+		return err
+	}
+	if refusal, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch refusal.Code() & 0xff {
+		case sqlitecode.SQLITE_FULL:
+			return fault.New(fault.Unavailable, "The disk that holds the database is full. Free some space, and the console carries on: %w", err)
+		case sqlitecode.SQLITE_IOERR, sqlitecode.SQLITE_CANTOPEN, sqlitecode.SQLITE_READONLY:
+			return fault.New(fault.Unavailable, "The database file cannot be used. Check that its disk is not full or read-only: %w", err)
+		case sqlitecode.SQLITE_BUSY:
+			return fault.New(fault.Unavailable, "Another program has locked the database: %w", err)
+		}
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// The classes are connection, transaction state, sign-in, no such database, resources, locks, operator and system.
+		if len(refusal.Code) > 2 && strings.Contains("08 25 28 3D 53 55 57 58", refusal.Code[:2]) {
+			return fault.New(fault.Unavailable, "The database is not available: %w", refusal)
+		}
+		return err
+	}
+	if cause, ok := errors.AsType[*net.OpError](err); ok {
+		return fault.New(fault.Unavailable, "The database cannot be reached: %w", cause)
+	}
+	if is[*pgconn.ConnectError](err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) {
+		return fault.New(fault.Unavailable, "The database cannot be reached: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// sessionSettings keep a lock from holding this replica for long, and a frozen
+// replica from holding the write lock. No query here is worth compiling.
+const sessionSettings = `SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed';
+	SET lock_timeout = '2s'; SET idle_in_transaction_session_timeout = '10s'; SET jit = off;`
+
+// writeLock is the advisory lock that stands in for SQLite's single writer.
+const writeLock = 0x6d6370636f6e01
+
+func (s *Store) connectPostgres(ctx context.Context, o Options) error {
+	if o.Key == "" {
+		return errors.New("CONSOLE_DATABASE_URL needs CONSOLE_SECRET_KEY, the same on every replica; `openssl rand -hex 32` makes one")
+	}
+	config, err := parseDatabaseURL(o.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	s.postgres = config
+	s.db = openPostgres(config, sessionSettings, 8)
+	s.logDB = openPostgres(config, sessionSettings+`SET synchronous_commit = off`, 1)
+	encoding, err := readOne(ctx, s, scalar[string], `SHOW server_encoding`)
+	if err == nil && encoding != "UTF8" {
+		err = fmt.Errorf("the database's encoding is %s, and the console needs UTF8", encoding)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("CONSOLE_DATABASE_URL: %w", err), s.Close())
+	}
+	return nil
+}
+
+// parseDatabaseURL keeps the password out of errors. The driver's own quote the
+// URL, and an unescaped password would be taken in part for a host or a database.
+func parseDatabaseURL(url string) (*pgx.ConnConfig, error) {
+	url = strings.TrimSpace(url)
+	scheme, rest, _ := strings.Cut(url, "://")
+	afterHost := rest[strings.IndexAny(rest+"/", "/?#"):]
+	if scheme != "postgres" && scheme != "postgresql" || strings.Contains(afterHost, "@") || strings.Count(rest, "@") > 1 {
+		return nil, errors.New("CONSOLE_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any @ / ? # or % in a value percent-encoded")
+	}
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("CONSOLE_DATABASE_URL cannot be read: check its port, its options and the files that they name, and percent-encode its password")
+	}
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "mcp-console")
+	return config, nil
+}
+
+func openPostgres(config *pgx.ConnConfig, settings string, connections int) *sql.DB {
+	db := sql.OpenDB(escapingConnector{stdlib.GetConnector(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, settings)
+		return err
+	}))})
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	db.SetConnMaxIdleTime(5 * time.Minute)
+	return db
+}
+
+func takeWriteLock(ctx context.Context, tx *sql.Tx) error {
+	if isUnhurried(ctx) {
+		if _, err := tx.ExecContext(ctx, `SET LOCAL lock_timeout = 0`); err != nil {
+			return err
+		}
+	}
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(writeLock))
+	return err
+}

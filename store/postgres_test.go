@@ -1,0 +1,68 @@
+package store
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+	"testing"
+
+	"mcpconsole/store/storetest"
+)
+
+func postgresOptions(t *testing.T) Options {
+	return Options{Home: t.TempDir(), Key: storetest.Key, DatabaseURL: storetest.URL(t)}
+}
+
+func TestReplicasStartTogether(t *testing.T) {
+	o := postgresOptions(t)
+	var replicas sync.WaitGroup
+	keys := make([][]byte, 6)
+	for i := range keys {
+		replicas.Go(func() {
+			s, err := Open(t.Context(), o)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer s.Close()
+			keys[i] = s.DeriveKey("cookies")
+			if err := s.LogCall(&Call{Name: "a\x00b"}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	replicas.Wait()
+	for _, key := range keys {
+		if !bytes.Equal(key, keys[0]) {
+			t.Fatal("the replicas have different seeds")
+		}
+	}
+	for key, want := range map[string]string{"": "needs CONSOLE_SECRET_KEY", strings.Repeat("ab", 32): "is not the key", "short": "32 bytes"} {
+		o.Key = key
+		if _, err := Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("key %q: %v", key, err)
+		}
+	}
+}
+
+func TestErrorsDoNotShowTheDatabasePassword(t *testing.T) {
+	o := postgresOptions(t)
+	_, place, _ := strings.Cut(o.DatabaseURL, "@")
+	for _, url := range []string{
+		"postgres://console:hunter2@" + place,
+		"postgres://console:hunter2%zz@" + place,
+		"postgres://console:1/hunter2@" + place,
+		"postgres://console:1?hunter2@" + place,
+		"postgres://console:#hunter2@" + place,
+		"postgres://console:a@hunter2@" + place,
+		"postgres://console:hunter2@" + place + "&connect_timeout=never",
+		"postgres://console@" + place + "&password=hunter2",
+		"mysql://console:hunter2@" + place,
+		"console:hunter2@" + place,
+	} {
+		o.DatabaseURL = url
+		if _, err := Open(t.Context(), o); err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "CONSOLE_DATABASE_URL") {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+}

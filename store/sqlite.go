@@ -1,0 +1,47 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+func (s *Store) connectSQLite(home string) error {
+	path, err := filepath.Abs(filepath.Join(home, "console.db"))
+	if err != nil {
+		return err
+	}
+	// SQLite gives its side files the mode of this one.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil {
+		return err
+	}
+	if s.db, err = openSQLite(path, "FULL", 4); err != nil {
+		return err
+	}
+	if s.logDB, err = openSQLite(path, "NORMAL", 1); err != nil {
+		return errors.Join(err, s.db.Close())
+	}
+	return nil
+}
+
+func openSQLite(path, synchronous string, connections int) (*sql.DB, error) {
+	options := url.Values{
+		"_pragma": {"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "secure_delete(ON)", "synchronous(" + synchronous + ")"},
+		"_txlock": {"immediate"},
+	}
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db, nil
+}
