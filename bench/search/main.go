@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -42,10 +43,11 @@ func reportHits(tools []rank.Tool, queries []query) {
 	index := rank.New(tools)
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer out.Flush()
-	fmt.Fprintln(out, "PART\tKIND\tQUERIES\tHIT@1\tHIT@5\tHIT@10")
+	fmt.Fprintln(out, "PART\tKIND\tQUERIES\tHIT@1\tHIT@5\tITS ERROR\tHIT@10")
 	for _, part := range []string{"held out", "tuning", "both"} {
 		for _, kind := range []string{"all", "both agent kinds", "agent", "agent-model-labelled", "step", "task"} {
 			var count, at1, at5, at10 float64
+			tasks := map[string][]bool{}
 			for _, q := range queries {
 				ofKind := kind == "all" || kind == q.Kind || kind == "both agent kinds" && strings.HasPrefix(q.Kind, "agent")
 				if !ofKind || part != "both" && q.tuning() != (part == "tuning") {
@@ -55,15 +57,32 @@ func reportHits(tools []rank.Tool, queries []query) {
 					return slices.Contains(q.Relevant, label{tools[i].Server, tools[i].Name})
 				})
 				count++
+				tasks[q.Task] = append(tasks[q.Task], place >= 0 && place < 5)
 				for within, hits := range map[int]*float64{1: &at1, 5: &at5, 10: &at10} {
 					if place >= 0 && place < within {
 						*hits++
 					}
 				}
 			}
-			fmt.Fprintf(out, "%s\t%s\t%.0f\t%.3f\t%.3f\t%.3f\n", part, kind, count, at1/count, at5/count, at10/count)
+			fmt.Fprintf(out, "%s\t%s\t%.0f\t%.3f\t%.3f\t%.3f\t%.3f\n", part, kind, count, at1/count, at5/count, standardError(tasks, at5/count, count), at10/count)
 		}
 	}
+}
+
+// standardError takes a task as the unit of sampling, as its queries tend to hit or miss together.
+func standardError(tasks map[string][]bool, rate, queries float64) float64 {
+	var squares float64
+	for _, hits := range tasks {
+		excess := -rate * float64(len(hits))
+		for _, hit := range hits {
+			if hit {
+				excess++
+			}
+		}
+		squares += excess * excess
+	}
+	n := float64(len(tasks))
+	return math.Sqrt(squares*n/(n-1)) / queries
 }
 
 // reportSpeed repeats the catalog under other servers' names, up to 10,000 tools.

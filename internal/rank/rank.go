@@ -20,7 +20,12 @@ type Index struct {
 }
 
 // term has the score that one word adds to each tool and each server that has it.
-type term struct{ tools, servers []posting }
+type term struct {
+	tools, servers []posting
+	// names has the share of each tool's name that this word is.
+	names  []posting
+	rarity float32
+}
 
 type posting struct {
 	at    int32
@@ -38,7 +43,7 @@ const (
 
 const fieldCount = 5
 
-var fieldWeights = [fieldCount]float64{3, 1, 0.75, 2, 0.25}
+var fieldWeights = [fieldCount]float64{2, 1, 0.75, 2, 0.25}
 
 func (t *Tool) fields() [fieldCount]string {
 	return [fieldCount]string{t.Name, t.Description, t.Parameters, t.Server, t.About}
@@ -65,7 +70,25 @@ func New(tools []Tool) *Index {
 	for _, t := range ix.terms {
 		ix.weigh(t, sizes, sums)
 	}
+	for i := range tools {
+		shareName(int32(i), fields[i][0])
+	}
 	return ix
+}
+
+// shareName divides a tool's name among its words, by their rarity.
+func shareName(at int32, name []*term) {
+	var distinct []*term
+	var whole float32
+	for _, t := range name {
+		if len(t.names) == 0 || t.names[len(t.names)-1].at != at {
+			t.names = append(t.names, posting{at, t.rarity})
+			distinct, whole = append(distinct, t), whole+t.rarity
+		}
+	}
+	for _, t := range distinct {
+		t.names[len(t.names)-1].score /= whole
+	}
 }
 
 // number notes each tool's name and server, and returns how many tools each server has.
@@ -126,9 +149,9 @@ func (ix *Index) weigh(t *term, sizes, sums []float64) {
 		count := sums[p.at] / math.Sqrt(sizes[p.at])
 		t.servers[i].score, sums[p.at] = float32(amongServers*count/(serverSaturation+count)), 0
 	}
-	overall := float32(amongServers+rarity(len(t.tools), len(ix.serverOf))) / 2
+	t.rarity = float32(amongServers+rarity(len(t.tools), len(ix.serverOf))) / 2
 	for i := range t.tools {
-		t.tools[i].score *= overall
+		t.tools[i].score *= t.rarity
 	}
 }
 

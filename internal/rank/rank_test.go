@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -25,19 +26,24 @@ func anyTool(int) bool { return true }
 func TestSearchPutsTheMeantToolFirst(t *testing.T) {
 	index := New(catalog)
 	for query, want := range map[string]string{
-		"reading files":   "read_file",
-		"Read":            "read",
-		"about":           "about",
-		"move":            "moveFile",
-		"destinations":    "moveFile",
-		"html":            "parseHTMLTable",
-		"ＨＴＭＬ":            "parseHTMLTable",
-		"web page":        "open",
-		"browser loading": "open",
-		"forcast":         "forecast",
-		"明天北京天气怎么样":       "forecast",
-		"gps":             "forecast",
-		"买票":              "tickets",
+		"reading files":                          "read_file",
+		"Read":                                   "read",
+		"about":                                  "about",
+		"move":                                   "moveFile",
+		"destinations":                           "moveFile",
+		"html":                                   "parseHTMLTable",
+		"ＨＴＭＬ":                                   "parseHTMLTable",
+		"web page":                               "open",
+		"browser loading":                        "open",
+		"forcast":                                "forecast",
+		"明天北京天气怎么样":                              "forecast",
+		"gps":                                    "forecast",
+		"买票":                                     "tickets",
+		"train":                                  "tickets",
+		"weather":                                "forecast",
+		"读取文件":                                   "read_file",
+		"scrape":                                 "parseHTMLTable",
+		"contents of ~/browser/open/webpage.txt": "read_file",
 	} {
 		if found := index.Search(query, 3, anyTool); len(found) == 0 || catalog[found[0]].Name != want {
 			t.Errorf("%q finds %v, and %s should be first", query, found, want)
@@ -45,6 +51,48 @@ func TestSearchPutsTheMeantToolFirst(t *testing.T) {
 	}
 	if found := index.Search("the zeppelin", 3, anyTool); len(found) > 0 {
 		t.Errorf("words that no tool has find %v", found)
+	}
+}
+
+func TestSearchPrefersTheCloserOfTwoTools(t *testing.T) {
+	for _, c := range []struct {
+		why, query    string
+		worse, better Tool
+	}{
+		{"the whole name", "close a ticket", Tool{Name: "close_ticket_batch"}, Tool{Name: "ticket", Description: "Close it."}},
+		{"the word as written", "delete", Tool{Name: "remove_row"}, Tool{Name: "delete_row"}},
+		{"synonyms count once", "delete", Tool{Name: "x", Description: "remove erase drop clear destroy"}, Tool{Name: "y", Description: "delete one row of a long table"}},
+		{"the query's language", "invoice email", Tool{Name: "x", Description: "邮件"}, Tool{Name: "y", Description: "email sent out"}},
+	} {
+		if found := New([]Tool{c.worse, c.better}).Search(c.query, 2, anyTool); !slices.Equal(found, []int{1, 0}) {
+			t.Errorf("%s: %q finds %v", c.why, c.query, found)
+		}
+	}
+}
+
+func TestOnlyFilePathsAreReplaced(t *testing.T) {
+	for query, want := range map[string]string{
+		"open ~/tax/2020.csv.":     "open file path .csv.",
+		`zip "C:\Users\a.b\notes"`: `zip  file path "`,
+		"../a.go and /srv/b.txt":   " file path .go and file path .txt",
+		"保存~/a.png":                "保存 file path .png",
+	} {
+		if got := withoutPaths(query); got != want {
+			t.Errorf("%q becomes %q, want %q", query, got, want)
+		}
+	}
+	for _, query := range []string{"GET /users/me", "/repos/{id}/index.json", "https://example.com/a/b.html", "read/write a.txt", "/v1.2"} {
+		if got := withoutPaths(query); got != query {
+			t.Errorf("%q becomes %q", query, got)
+		}
+	}
+}
+
+func TestEveryWordOfTheVocabularyCanMatch(t *testing.T) {
+	for _, word := range strings.Fields(verbs + chinese) {
+		if !slices.ContainsFunc(analyser{}.list(word), func(term string) bool { return vocabulary()[term] != nil }) {
+			t.Errorf("no text yields a term for %q", word)
+		}
 	}
 }
 

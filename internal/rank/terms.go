@@ -38,6 +38,11 @@ func (a analyser) terms(text string, emit func(term string)) {
 	}
 }
 
+func (a analyser) list(text string) (terms []string) {
+	a.terms(text, func(term string) { terms = append(terms, term) })
+	return terms
+}
+
 func (a analyser) compound(word []rune, emit func(string)) {
 	start := 0
 	for i := 1; i < len(word); i++ {
