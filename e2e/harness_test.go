@@ -75,7 +75,7 @@ func npmBin(t testing.TB, name string) string {
 func environment(more ...string) []string {
 	bin, _ := filepath.Abs(filepath.Join("node_modules", ".bin"))
 	return append(append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"CONSOLE_URL=", "CONSOLE_TOKEN=", "CONSOLE_SECRET_KEY=", "CONSOLE_DATABASE_URL=", "GORACE=atexit_sleep_ms=0"), more...)
+		"CONSOLE_URL=", "CONSOLE_TOKEN=", "CONSOLE_SECRET_KEY=", "CONSOLE_DATABASE_URL=", "CONSOLE_DRAIN_TIME=5s", "GORACE=atexit_sleep_ms=0"), more...)
 }
 
 // eventually waits until check returns nil.
@@ -234,7 +234,12 @@ func (c *console) start() {
 	c.log, c.process = &output{}, c.command(context.Background(), append([]string{"serve", "--no-browser", "--listen", listen}, c.flags...)...)
 	c.process.Stdout, c.process.Stderr = c.log, c.log
 	must(c.t, c.process.Start())
-	eventually(c.t, func() error { return lacks(c.log.String(), "Its files are in") })
+	eventually(c.t, func() error {
+		if strings.Contains(c.log.String(), `"msg":"serving"`) {
+			return nil
+		}
+		return lacks(c.log.String(), "Its files are in")
+	})
 	address, err := os.ReadFile(filepath.Join(c.home, "console.url"))
 	must(c.t, err)
 	c.url, c.link = strings.TrimSpace(string(address)), printedLink.FindString(c.log.String())

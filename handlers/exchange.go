@@ -101,6 +101,12 @@ func (x *Exchange) send(html string, options ...datastar.PatchElementOption) err
 	return gone(x.sse.PatchElements(strings.ReplaceAll(html, "\r", "&#13;"), options...))
 }
 
+// keepAlive writes a comment to an open stream. A failed write ends the request's context.
+func (x *Exchange) keepAlive() {
+	_, _ = x.w.Write([]byte(":\n\n"))
+	_ = http.NewResponseController(x.w).Flush()
+}
+
 func gone(err error) error {
 	if err != nil {
 		return errGone

@@ -15,6 +15,8 @@ import (
 const (
 	// recheck is how soon a quiet stream notices what sends no notice, such as the end of its sign-in.
 	recheck = 3 * time.Second
+	// keepAliveEvery shows a proxy that a quiet stream lives.
+	keepAliveEvery = 20 * time.Second
 	// rest lets a burst of changes share one patch.
 	rest = 20 * time.Millisecond
 )
@@ -48,7 +50,7 @@ func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches 
 		defer stop()
 		wakes = append(wakes, receive(changed))
 	}
-	sent, token := map[int]string{}, h.Cookie.Token(x.r)
+	sent, token, alive := map[int]string{}, h.Cookie.Token(x.r), time.Now()
 	for x.ctx.Err() == nil {
 		x.woke = time.Now()
 		page, err := h.reload(x, token, load)
@@ -61,6 +63,10 @@ func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches 
 		}
 		if err := x.patchChanged(sent, append([]templ.Component{views.Navigation(h.frame(x))}, page.Live...)); err != nil {
 			return err
+		}
+		if time.Since(alive) > keepAliveEvery {
+			alive = time.Now()
+			x.keepAlive()
 		}
 		time.Sleep(cmp.Or(page.Rest, rest))
 		reflect.Select(wakes)

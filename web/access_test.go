@@ -28,6 +28,7 @@ func (s *site) walk(visit func(method, path string)) {
 func TestRoutesAreClosedUnlessDeclaredOpen(t *testing.T) {
 	s := newSite(t, config.Empty, Options{})
 	var open []string
+	monitoring := []string{"/healthz", "/readyz", "/metrics"}
 	s.walk(func(method, path string) {
 		w := s.do(method, path, nil)
 		sentToLogin := strings.HasPrefix(w.Header().Get("Location"), "/login")
@@ -36,7 +37,7 @@ func TestRoutesAreClosedUnlessDeclaredOpen(t *testing.T) {
 			open = append(open, method+" "+path)
 		}
 		for _, header := range [][]string{{"Host", "rebound.example"}, {"Origin", "http://127.0.0.1:8080"}} {
-			if w := s.do(method, path, nil, header...); w.Code != http.StatusForbidden {
+			if w := s.do(method, path, nil, header...); (w.Code == http.StatusForbidden) == (header[0] == "Host" && slices.Contains(monitoring, path)) {
 				t.Errorf("%s %s with %s gave %d", method, path, header, w.Code)
 			}
 		}
@@ -82,6 +83,9 @@ func TestHostsAndOrigins(t *testing.T) {
 		{"127.0.0.1:5199", "https://console.example:443/", "Console.example", "https://console.example", true},
 		{"127.0.0.1:5199", "https://console.example", "127.0.0.1:5199", "https://console.example", true},
 		{"127.0.0.1:5199", "https://console.example", "console.example", "https://other.example", false},
+		{"127.0.0.1:5199", "https://console.example", "console.example", "http://console.example", false},
+		{"127.0.0.1:5199", "https://console.example:8443", "console.example", "https://console.example", false},
+		{"127.0.0.1:5199", "https://console.example:8443", "console.example", "https://console.example:8443", true},
 	} {
 		known := newOrigins(Options{Listen: c.listen, PublicURL: c.public})
 		if got := known.allowsHost(hostname(c.host)) && known.allowsOrigin(c.origin, c.host); got != c.allowed {
@@ -112,7 +116,7 @@ func TestLinkWorksOnceAndIsNotSpentByLooking(t *testing.T) {
 
 func TestSignInReturnsOnlyToLocalPages(t *testing.T) {
 	s := newSite(t, config.Empty, Options{PublicURL: "https://console.example"})
-	if c := s.signIn(config.RoleAdmin); c.Name != "console_5199" || !c.HttpOnly || !c.Secure || c.SameSite != http.SameSiteLaxMode {
+	if c := s.signIn(config.RoleAdmin); c.Name != "__Host-console" || !c.HttpOnly || !c.Secure || c.SameSite != http.SameSiteLaxMode {
 		t.Errorf("the cookie is %s", c)
 	}
 	for next, want := range map[string]string{"/connect?page=2": "/connect?page=2", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/"} {

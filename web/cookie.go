@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net"
 	"net/http"
 	"strings"
@@ -18,14 +19,18 @@ type cookie struct {
 
 func newCookie(o Options) cookie {
 	store := sessions.NewCookieStore(o.CookieKey)
-	store.Options = &sessions.Options{
-		Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: strings.HasPrefix(strings.ToLower(o.PublicURL), "https:"),
-	}
+	secure := strings.HasPrefix(o.PublicURL, "https:")
+	store.Options = &sessions.Options{Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: secure}
 	store.MaxAge(int(auth.BrowserLifetime.Seconds()))
 	// Cookies ignore ports, so two consoles on one host would sign each other out.
-	_, port, _ := net.SplitHostPort(o.Listen)
-	return cookie{name: "console_" + port, store: store}
+	// The port is the one that the browser sees, which replicas have in common.
+	_, authority, _ := strings.Cut(o.PublicURL, "://")
+	_, port, _ := net.SplitHostPort(cmp.Or(authority, o.Listen))
+	name := strings.TrimSuffix("console_"+port, "_")
+	if secure {
+		name = "__Host-" + name // no sibling host can set it
+	}
+	return cookie{name: name, store: store}
 }
 
 // session is empty if the cookie is absent or does not verify.

@@ -7,6 +7,12 @@ import (
 	"mcpconsole/handlers"
 )
 
+// isMonitoring picks out the requests of balancers and scrapers, which address a
+// replica directly and by any name. They act on no cookie, so any Host will do.
+func isMonitoring(r *http.Request) bool {
+	return r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || r.URL.Path == "/metrics"
+}
+
 func healthy(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
 
 // ready keeps its reason for the log, since anyone may ask.

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/go-chi/chi/v5/middleware"
 )
 
 // origins knows the names that the console goes by. Any other Host is a web
@@ -13,6 +15,8 @@ import (
 type origins struct {
 	listenHost               string
 	publicHost, publicOrigin string
+	// hsts is set if the console has its name to itself: the header binds every port of a host.
+	hsts bool
 }
 
 func newOrigins(o Options) origins {
@@ -20,7 +24,8 @@ func newOrigins(o Options) origins {
 	if public, err := url.Parse(o.PublicURL); err == nil && public.Host != "" {
 		defaultPort := map[string]string{"http": ":80", "https": ":443"}[public.Scheme]
 		known.publicHost = hostname(public.Host)
-		known.publicOrigin = public.Scheme + "://" + strings.TrimSuffix(public.Host, defaultPort)
+		known.publicOrigin = public.Scheme + "://" + strings.ToLower(strings.TrimSuffix(public.Host, defaultPort))
+		known.hsts = known.publicOrigin == "https://"+known.publicHost && !isLoopback(known.publicHost)
 	}
 	return known
 }
@@ -28,7 +33,7 @@ func newOrigins(o Options) origins {
 func (o origins) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case !o.allowsHost(hostname(r.Host)):
+		case !o.allowsHost(hostname(r.Host)) && !isMonitoring(r):
 			http.Error(w, "The console does not answer to this host name. To use it, start the console with --public-url.", http.StatusForbidden)
 		case !o.allowsOrigin(r.Header.Get("Origin"), r.Host):
 			http.Error(w, "The console refuses requests from other origins. Behind a proxy, start it with --public-url.", http.StatusForbidden)
@@ -54,8 +59,26 @@ func (o origins) allowsOrigin(origin, host string) bool {
 	if origin == "" || strings.EqualFold(origin, o.publicOrigin) {
 		return true
 	}
+	// Under the public name, a page of another scheme or port is not ours, whatever Host a proxy passes on.
+	if name := hostname(host); name == o.publicHost && !isLoopback(name) {
+		return false
+	}
 	_, authority, _ := strings.Cut(origin, "://")
 	return strings.EqualFold(authority, host)
+}
+
+// refuseOtherSites also knows the public origin, since a proxy may rewrite Host.
+func (o origins) refuseOtherSites() func(http.Handler) http.Handler {
+	protection := http.NewCrossOriginProtection()
+	_ = protection.AddTrustedOrigin(o.publicOrigin) // it fails only if there is none
+	return protection.Handler
+}
+
+func (o origins) insistOnHTTPS(next http.Handler) http.Handler {
+	if !o.hsts {
+		return next
+	}
+	return middleware.SetHeader("Strict-Transport-Security", "max-age=31536000")(next)
 }
 
 func hostname(authority string) string {

@@ -4,6 +4,7 @@ package web
 import (
 	"log/slog"
 	"net/http"
+	"net/netip"
 
 	"github.com/go-chi/chi/v5"
 
@@ -27,7 +28,10 @@ type Options struct {
 	// Listen is the host and port that were bound.
 	Listen    string
 	PublicURL string
-	Logger    *slog.Logger
+	// TrustedProxies may say whom they forward for. With ProxiesOnly, no other machine is served.
+	TrustedProxies []netip.Prefix
+	ProxiesOnly    bool
+	Logger         *slog.Logger
 }
 
 // New returns the console's handler, which is also a chi.Routes. A page's
@@ -36,14 +40,19 @@ type Options struct {
 func New(o Options) http.Handler {
 	h := &handlers.Handlers{Gateway: o.Gateway, Chat: o.Chat, Auth: o.Auth, Cookie: newCookie(o), Logger: o.Logger}
 	r := chi.NewRouter()
-	r.Use(newOrigins(o).guard)
+	known := newOrigins(o)
+	if o.ProxiesOnly {
+		r.Use(requireProxy(o.TrustedProxies))
+	}
+	r.Use(known.guard)
 	r.Handle("/mcp", o.MCP)
-	r.With(secureHeaders, requireBearer(o)).Route("/api/v1", func(r chi.Router) {
+	site := r.With(secureHeaders, known.insistOnHTTPS, noteClient(o.TrustedProxies))
+	site.With(requireBearer(o)).Route("/api/v1", func(r chi.Router) {
 		r.NotFound(refuseJSON(http.StatusNotFound, fault.New(fault.NotFound, "There is no such API route.")))
 		apiRoutes(r, o)
 	})
 
-	browser := r.With(secureHeaders, http.NewCrossOriginProtection().Handler, compressPages)
+	browser := site.With(known.refuseOtherSites(), compressPages)
 	openRoutes(browser, h)
 
 	users := browser.With(requireSignIn(h))

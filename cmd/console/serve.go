@@ -7,11 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/pkg/browser"
@@ -19,6 +16,8 @@ import (
 
 	"mcpconsole/internal/cli"
 	"mcpconsole/internal/home"
+	"mcpconsole/internal/redact"
+	"mcpconsole/internal/version"
 )
 
 // ballastBytes are allocated and never touched, so they take no memory. They count
@@ -26,7 +25,10 @@ import (
 const ballastBytes = 8 << 20
 
 func serve(ctx context.Context, h home.Home, options cli.ServeOptions) error {
-	publicURL, err := checkPublicURL(options.PublicURL)
+	redactor := &redact.Set{}
+	logger := newLogger(os.Stderr, redactor, options.LogLevel, options.LogsJSON())
+	slog.SetDefault(logger) // for what libraries log
+	exposed, err := checkExposure(options)
 	if err != nil {
 		return err
 	}
@@ -36,53 +38,51 @@ func serve(ctx context.Context, h home.Home, options cli.ServeOptions) error {
 	}
 	defer release()
 	defer runtime.KeepAlive(make([]byte, ballastBytes))
-	listener, err := net.Listen("tcp", options.Listen)
-	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
-	}
-	defer listener.Close()
-	at := place{listen: listener.Addr().String(), localURL: localURL(listener), publicURL: publicURL}
-	c, err := open(ctx, h, at)
+	ports, err := listen(exposed, options, logger)
 	if err != nil {
 		return err
 	}
+	defer ports.close()
+	c, err := open(ctx, h, place{listen: ports[0].Addr().String(), localURL: ports.frontURL(), exposure: exposed, logger: logger, redactor: redactor})
+	if err != nil {
+		return errors.New(redactor.Text(err.Error()))
+	}
+	defer c.close()
+	return c.run(ctx, h, ports, options)
+}
 
+// run serves until ctx ends, and then drains.
+func (c *console) run(ctx context.Context, h home.Home, ports listeners, options cli.ServeOptions) error {
 	requests, endRequests := context.WithCancel(context.Background())
-	defer endRequests()
 	server := &http.Server{
 		Handler: c.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 10 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return requests },
 		ErrorLog:    slog.NewLogLogger(c.logger.Handler(), slog.LevelWarn),
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	defer c.close(func() {
-		endRequests()
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_ = server.Shutdown(ctx)
-		_ = server.Close()
-	})
-	defer listener.Close() // first of all, so that a client's next request waits for the next console
-	defer server.SetKeepAlivesEnabled(false)
-	if err := errors.Join(h.Announce(at.localURL), c.welcome(ctx, h, options)); err != nil {
-		return err
+	failed := make(chan error, len(ports))
+	for _, port := range ports {
+		go func() { failed <- server.Serve(port) }()
 	}
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-failed:
-		return err
+	err := errors.Join(h.Announce(ports.announced()), c.welcome(ctx, h, options))
+	if err == nil {
+		select {
+		case err = <-failed:
+		case <-ctx.Done():
+			c.gateway.Retire()
+			server.SetKeepAlivesEnabled(false)
+			time.Sleep(options.DrainDelay)
+		}
 	}
-}
-
-func checkPublicURL(text string) (string, error) {
-	text = strings.TrimRight(text, "/")
-	u, err := url.Parse(text)
-	if text != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || text != u.Scheme+"://"+u.Host) {
-		return "", errors.New("--public-url takes an origin with no path, such as https://console.example.com")
-	}
-	return text, nil
+	// A refused connection is the one failure that every client and balancer knows to be safe to retry.
+	h.Withdraw()
+	ports.close()
+	c.drain(options.DrainTime)
+	endRequests()
+	lastWords, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = server.Shutdown(lastWords)
+	_ = server.Close()
+	return err
 }
 
 // claim takes the home folder, waiting out a command or a console that is just stopping.
@@ -99,19 +99,18 @@ func claim(ctx context.Context, h home.Home) (release func(), err error) {
 	return nil, ctx.Err()
 }
 
-func localURL(listener net.Listener) string {
-	address := listener.Addr().(*net.TCPAddr)
-	host := address.IP.String()
-	if address.IP.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
-}
-
 // welcome says where the console is, with a sign-in link until the first admin has a password.
 func (c *console) welcome(ctx context.Context, h home.Home, options cli.ServeOptions) error {
-	text := fmt.Sprintf("MCP Console is at %s\nIts files are in %s\n", c.gateway.BaseURL(), h.Dir)
 	admin, err := c.auth.FirstAdmin(ctx)
+	if options.LogsJSON() {
+		// Such logs are collected and widely read, so they get no link.
+		c.logger.Info("serving", "url", c.gateway.BaseURL(), "home", h.Dir, "version", version.Number)
+		if err == nil && !admin.HasPassword {
+			c.logger.Warn("the first admin has no password yet; the login-link command prints a sign-in link")
+		}
+		return err
+	}
+	text := fmt.Sprintf("MCP Console is at %s\nIts files are in %s\n", c.gateway.BaseURL(), h.Dir)
 	if err != nil || admin.HasPassword {
 		fmt.Print(text)
 		return err

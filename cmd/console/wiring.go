@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"time"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/chat"
@@ -20,9 +19,6 @@ import (
 	"mcpconsole/web"
 )
 
-// drainTime is how long calls in flight get when the console stops.
-const drainTime = 5 * time.Second
-
 // console is all the parts, joined.
 type console struct {
 	logger   *slog.Logger
@@ -34,10 +30,13 @@ type console struct {
 	handler  http.Handler
 }
 
-// place is where a console is reached.
+// place is where a console is reached, and where it logs.
 type place struct {
-	listen, localURL, publicURL string
-	passive                     bool
+	exposure
+	listen, localURL string
+	passive          bool
+	logger           *slog.Logger
+	redactor         *redact.Set
 }
 
 func storeOptions(h home.Home) store.Options {
@@ -45,8 +44,8 @@ func storeOptions(h home.Home) store.Options {
 }
 
 func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
-	redactor := &redact.Set{}
-	c := &console{logger: newLogger(redactor, at.passive)}
+	redactor := at.redactor
+	c := &console{logger: at.logger}
 	if c.store, err = store.Open(ctx, storeOptions(h)); err != nil {
 		return nil, err
 	}
@@ -66,18 +65,13 @@ func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
 	c.chat = chat.New(c.gateway, c.logger)
 	c.handler = web.New(web.Options{
 		Gateway: c.gateway, Auth: c.auth, MCP: c.endpoint, Chat: c.chat, CookieKey: c.store.DeriveKey("cookies"),
-		Listen: at.listen, PublicURL: at.publicURL, Logger: c.logger,
+		Listen: at.listen, PublicURL: at.publicURL, TrustedProxies: at.proxies, ProxiesOnly: at.proxiesOnly, Logger: c.logger,
 	})
 	return c, nil
 }
 
-// close lets calls finish, then has hangUp end every other request, and stops the rest.
-func (c *console) close(hangUp func()) {
-	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
-	defer cancel()
-	c.chat.Close()
-	c.endpoint.Close(ctx)
-	hangUp()
+// close stops what is left after drain.
+func (c *console) close() {
 	c.gateway.Close()
 	if err := c.store.Close(); err != nil {
 		c.logger.Error("cannot close the database", "error", err)
@@ -85,23 +79,14 @@ func (c *console) close(hangUp func()) {
 }
 
 func embed(ctx context.Context, h home.Home) (http.Handler, func(), error) {
-	c, err := open(ctx, h, place{listen: cli.DefaultListen, localURL: "http://" + cli.DefaultListen, passive: true})
+	// A command's own output says all but errors.
+	redactor := &redact.Set{}
+	c, err := open(ctx, h, place{
+		listen: cli.DefaultListen, localURL: "http://" + cli.DefaultListen, passive: true,
+		logger: newLogger(os.Stderr, redactor, slog.LevelError, false), redactor: redactor,
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	return c.handler, func() { c.close(func() {}) }, nil
-}
-
-// newLogger scrubs secrets from every line. A command's own output says all but errors.
-func newLogger(redactor *redact.Set, quiet bool) *slog.Logger {
-	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
-		if _, isError := attr.Value.Any().(error); isError || attr.Value.Kind() == slog.KindString {
-			attr.Value = slog.StringValue(redactor.Text(attr.Value.String()))
-		}
-		return attr
-	}}
-	if quiet {
-		options.Level = slog.LevelError
-	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	return c.handler, func() { c.drain(0); c.close() }, nil
 }

@@ -1,6 +1,9 @@
 package auth
 
-import "context"
+import (
+	"context"
+	"net/netip"
+)
 
 type userKey struct{}
 
@@ -13,4 +16,16 @@ func WithUser(ctx context.Context, user User) context.Context {
 func UserFrom(ctx context.Context) User {
 	user, _ := ctx.Value(userKey{}).(User)
 	return user
+}
+
+type addressKey struct{}
+
+// WithAddress marks a request's context with where it comes from.
+func WithAddress(ctx context.Context, address netip.Addr) context.Context {
+	return context.WithValue(ctx, addressKey{}, address)
+}
+
+func addressFrom(ctx context.Context) netip.Addr {
+	address, _ := ctx.Value(addressKey{}).(netip.Addr)
+	return address
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/bcrypt"
@@ -47,7 +46,8 @@ func (s *Service) checkPassword(ctx context.Context, name, password string) (sto
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return user, err
 	}
-	if !s.failures.admit(Hash(name)) {
+	limits := allowances(name, addressFrom(ctx))
+	if !s.failures.admit(limits) {
 		return user, fault.New(fault.Limit, "Too many wrong passwords. Try again in a minute.")
 	}
 	hash := []byte(user.PasswordHash)
@@ -57,7 +57,7 @@ func (s *Service) checkPassword(ctx context.Context, name, password string) (sto
 	if bcrypt.CompareHashAndPassword(hash, []byte(password)) != nil || user.Disabled {
 		return user, fault.New(fault.Unauthorized, "The user name or the password is wrong.")
 	}
-	s.failures.forget(Hash(name))
+	s.failures.refund(limits)
 	return user, nil
 }
 
@@ -128,28 +128,4 @@ func hashPassword(password string) (string, error) {
 		err = fault.Field("password", "Use at most 72 bytes.")
 	}
 	return string(hash), err
-}
-
-// throttle allows each name a few guesses a minute.
-type throttle struct {
-	mu      sync.Mutex
-	since   time.Time
-	guesses map[string]int
-}
-
-func (t *throttle) admit(name string) bool {
-	const guessesPerMinute = 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if time.Since(t.since) > time.Minute {
-		t.since, t.guesses = time.Now(), map[string]int{}
-	}
-	t.guesses[name]++
-	return t.guesses[name] <= guessesPerMinute
-}
-
-func (t *throttle) forget(name string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.guesses, name)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"slices"
 
@@ -18,16 +19,6 @@ import (
 	"mcpconsole/internal/plain"
 	"mcpconsole/internal/version"
 )
-
-// DefaultListen is the address of a console started with no flags.
-const DefaultListen = "127.0.0.1:5199"
-
-// ServeOptions are the flags of serve.
-type ServeOptions struct {
-	Listen    string
-	PublicURL string
-	NoBrowser bool
-}
 
 // Program is what the commands need from the process around them.
 type Program struct {
@@ -44,6 +35,8 @@ type app struct {
 	Program
 	json   bool
 	client *client
+	// serving holds the flags of serve.
+	serving ServeOptions
 	// stdinRead is set once stdin has been used up.
 	stdinRead bool
 }
@@ -76,7 +69,11 @@ func Run(ctx context.Context, program Program, args []string) int {
 	} else if a.json {
 		_ = a.printJSON(api.Failure{Error: known})
 	}
-	fmt.Fprintln(a.Stderr, "console:", plain.Text(known.Message))
+	if a.serving.LogsJSON() {
+		slog.New(slog.NewJSONHandler(a.Stderr, nil)).Error("cannot serve", "error", known.Message)
+	} else {
+		fmt.Fprintln(a.Stderr, "console:", plain.Text(known.Message))
+	}
 	if !ran {
 		return 2
 	}
@@ -119,25 +116,6 @@ func (a *app) rootCommand() *cobra.Command {
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
 	command.AddCommand(commands...)
-	return command
-}
-
-func (a *app) serveCommand() *cobra.Command {
-	var options ServeOptions
-	command := &cobra.Command{
-		Use: "serve", Short: "Start the console", Args: cobra.NoArgs,
-		Example: "  console serve --listen 127.0.0.1:5199 --no-browser",
-		RunE: func(c *cobra.Command, _ []string) error {
-			h, err := home.Find()
-			if err != nil {
-				return err
-			}
-			return a.Serve(c.Context(), h, options)
-		},
-	}
-	command.Flags().StringVar(&options.Listen, "listen", DefaultListen, "address to listen on")
-	command.Flags().StringVar(&options.PublicURL, "public-url", "", "URL by which browsers and clients reach the console, if not the listening address")
-	command.Flags().BoolVar(&options.NoBrowser, "no-browser", false, "do not open the first sign-in link in a browser")
 	return command
 }
 

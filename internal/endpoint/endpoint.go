@@ -41,15 +41,20 @@ func New(g *gateway.Gateway) *Handler {
 	return h
 }
 
-// Close ends the streams, and gives calls in flight until ctx ends to finish.
+// Close refuses new requests, and ends the streams and the calls that wait for a
+// client's answer. Other calls get until ctx ends to finish.
 func (h *Handler) Close(ctx context.Context) {
 	h.drain()
 	for h.busy.Load() > 0 && ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(drainPoll)
 	}
 	h.finish()
 	h.workers.Wait()
 }
+
+const drainPoll = 10 * time.Millisecond
+
+func (h *Handler) draining() bool { return h.open.Err() != nil }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")

@@ -17,7 +17,7 @@ func (r *request) relayLegacy(ctx context.Context, relayed gateway.Request) {
 	caller, hello := relayed.Caller, r.client.hello.Load()
 	caller.Info, caller.Capabilities, caller.LogLevel = hello.Info, hello.Capabilities, *r.client.level.Load()
 	caller.Peer, caller.Aside, caller.Roots = legacyPeer{r}, r.client.aside, r.client.roots.Load()
-	if reply := r.handler.gateway.Relay(ctx, r.session, relayed); ctx.Err() == nil {
+	if reply := r.handler.gateway.Relay(ctx, r.session, relayed); ctx.Err() == nil || r.handler.draining() {
 		r.send(reply)
 	} else {
 		r.out.keepAlive() // a cancelled request gets no response, which only a stream can express
@@ -49,6 +49,7 @@ func (p legacyPeer) askOne(ctx context.Context, request wire.Object) wire.Reply 
 	id := wire.Quote("console-" + rand.Text())
 	answer, forget := p.client.expect(id)
 	defer forget()
+	defer context.AfterFunc(p.handler.open, func() { p.client.cancel(p.ID) })()
 	params := request.Open("params")
 	if params.Text("mode") == "url" && params.Get("elicitationId") == nil {
 		params = params.With("elicitationId", id) // which the modern revision dropped, and this client requires

@@ -131,6 +131,19 @@ func (o *outlet) keepAlive() bool {
 	return true
 }
 
+// heartbeat keeps a proxy from taking a long call for a dead one. Stop it when the call has ended.
+func (o *outlet) heartbeat(every time.Duration) *time.Timer {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var timer *time.Timer
+	timer = time.AfterFunc(every, func() {
+		if o.keepAlive() {
+			timer.Reset(every)
+		}
+	})
+	return timer
+}
+
 func (o *outlet) startStream() bool {
 	if o.streaming || o.finished {
 		return !o.finished

@@ -29,6 +29,8 @@ type parkable struct {
 	// identity is what the request that resumes it must have in common with the first.
 	identity [3]string
 	cancel   context.CancelFunc
+	// open ends when the console begins to stop.
+	open context.Context
 	// attending is the request that now waits for the call, if any.
 	attending atomic.Pointer[request]
 	questions chan question
@@ -54,7 +56,7 @@ func (r *request) identity() [3]string {
 
 func (r *request) startParkable(ctx context.Context, relayed gateway.Request) {
 	life, cancel := context.WithCancel(r.handler.life)
-	call := &parkable{identity: r.identity(), cancel: cancel, questions: make(chan question), done: make(chan wire.Reply, 1)}
+	call := &parkable{identity: r.identity(), cancel: cancel, open: r.handler.open, questions: make(chan question), done: make(chan wire.Reply, 1)}
 	call.attending.Store(r)
 	relayed.Caller.Peer = call
 	go func() {
@@ -73,7 +75,7 @@ func (r *request) attend(ctx context.Context, call *parkable) {
 		r.park(call, q)
 	case <-ctx.Done():
 		call.cancel()
-		<-call.done
+		r.send(<-call.done)
 	}
 }
 
@@ -114,6 +116,7 @@ func (call *parkable) Notify(method string, params wire.Object) {
 }
 
 func (call *parkable) Ask(ctx context.Context, requests wire.Object) wire.Reply {
+	defer context.AfterFunc(call.open, call.cancel)()
 	q := question{requests, make(chan wire.Reply, 1)}
 	select {
 	case call.questions <- q:

@@ -110,6 +110,11 @@ func (r *request) answer(ctx context.Context) {
 	}
 	r.handler.busy.Add(1)
 	defer r.handler.busy.Add(-1)
+	if r.handler.draining() {
+		r.out.setHeader("Retry-After", "1")
+		r.out.reply(r.ID, wire.Fail(jsonrpc.CodeInternalError, gateway.Stopping), http.StatusServiceUnavailable)
+		return
+	}
 	switch r.Method {
 	case wire.CallTool, wire.GetPrompt, wire.ReadResource, wire.Complete:
 		r.relay(ctx)
@@ -168,6 +173,7 @@ func (r *request) relay(ctx context.Context) {
 		r.send(wire.Fail(jsonrpc.CodeInvalidParams, "%s", refusal))
 		return
 	}
+	defer r.out.heartbeat(keepAliveEvery).Stop()
 	relayed := gateway.Request{Method: r.Method, Params: r.ownParams(), Caller: &gateway.Caller{Session: r.session.ID}}
 	if r.modern {
 		r.relayModern(ctx, relayed)

@@ -3,6 +3,7 @@ package endpoint
 import (
 	"crypto/rand"
 	"net/http"
+	"time"
 
 	"mcpconsole/internal/gateway"
 )
@@ -22,6 +23,10 @@ func (h *Handler) serveSSE(out *outlet, r *http.Request, session *gateway.Sessio
 		return
 	}
 	h.streamTo(r.Context(), out, c)
+	// The answers to the calls in flight have no other way out.
+	for h.draining() && !c.idle() {
+		time.Sleep(drainPoll)
+	}
 	out.end()
 }
 

@@ -68,6 +68,10 @@ type Gateway struct {
 	// activity with each call or admin event.
 	offered, activity notify.Signal
 
+	// retired and stopping are the two steps of a drain.
+	retired, stopping atomic.Bool
+	inFlight          atomic.Int64
+
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 }
@@ -110,6 +114,9 @@ func (g *Gateway) Close() {
 
 // Ready reports whether calls can be served.
 func (g *Gateway) Ready(ctx context.Context) error {
+	if g.retired.Load() {
+		return errors.New("the console is stopping")
+	}
 	return errors.Join(g.store.Ping(ctx), g.store.CallLogWritable())
 }
 

@@ -28,6 +28,8 @@ func (g *Gateway) hold(ctx context.Context, s *Session, req Request, v *view, r 
 		switch {
 		case ctx.Err() != nil:
 			return "The caller has gone."
+		case g.stopping.Load():
+			return stoppedWaiting
 		case s.Revoked():
 			return "This session has been revoked."
 		case !time.Now().Before(h.Expires):

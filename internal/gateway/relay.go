@@ -32,6 +32,11 @@ const maxLoggedPayload = 64 << 10
 // Relay takes one request through the gate to its server, and returns once it
 // is in the call log. It is the only way to a server's tools.
 func (g *Gateway) Relay(ctx context.Context, s *Session, req Request) wire.Reply {
+	g.inFlight.Add(1)
+	defer g.inFlight.Add(-1)
+	if g.stopping.Load() {
+		return wire.Fail(jsonrpc.CodeInternalError, Stopping)
+	}
 	began := time.Now()
 	settings := s.settings.Load()
 	name, named := wire.Subject(req.Method, req.Params)
@@ -162,7 +167,9 @@ func (c *relayed) stop(outcome Outcome, message string) wire.Reply {
 
 func (c *relayed) fail(ctx context.Context, o *offer, err error) wire.Reply {
 	f, failed := errors.AsType[*upstream.Failure](err)
-	if !failed || ctx.Err() != nil {
+	if ctx.Err() != nil && c.gateway.stopping.Load() {
+		return c.stop(store.Cancelled, stoppedRunning)
+	} else if !failed || ctx.Err() != nil {
 		return c.stop(store.Cancelled, "The call was cancelled before it was answered. If it had reached the server, its outcome is unknown.")
 	}
 	reason := strings.TrimSuffix(reasonFor(c.session.settings.Load().owner, f.Status), ".")

@@ -46,7 +46,7 @@ func (h Home) TryLock() (release func(), err error) {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	return func() {
-		_ = os.Remove(h.addressFile())
+		h.Withdraw()
 		_ = lock.Unlock()
 	}, nil
 }
@@ -55,6 +55,9 @@ func (h Home) TryLock() (release func(), err error) {
 func (h Home) Announce(url string) error {
 	return os.WriteFile(h.addressFile(), []byte(url+"\n"), 0o600)
 }
+
+// Withdraw takes the address back, so that others wait for the lock.
+func (h Home) Withdraw() { _ = os.Remove(h.addressFile()) }
 
 // Address returns what the holder of the lock announced, or "" if it has not.
 func (h Home) Address() string {
