@@ -16,6 +16,7 @@ import (
 var leftOut = [][2]string{
 	{"envFile", "envFile is not read; add its variables to the server's environment."},
 	{"headersHelper", "headersHelper is not run; add the headers that it prints."},
+	{"http_headers_helper", "http_headers_helper is not run; add the headers that it prints."},
 	{"authProviderType", "authProviderType is left out; give the server a header, or sign in to it."},
 	{"autoApprove", "autoApprove is left out; the console's own policy says which calls ask first."},
 	{"alwaysAllow", "alwaysAllow is left out; the console's own policy says which calls ask first."},
@@ -46,8 +47,8 @@ func (r *reading) commonKeys(s *Server, n *json5.Node) error {
 		s.note("trust is true, so a chat runs its tools without asking, unless an audience's rules ask.")
 	}
 	r.includeLists(s, n)
-	r.signIn(n)
-	if key != "" && !isKind(n.Get("timeout"), json5.Object) {
+	r.signIn(s, n)
+	if key != "" {
 		return duration(n, take(n, "timeout"), key, unit)
 	}
 	return nil
@@ -93,7 +94,7 @@ func (r *reading) includeLists(s *Server, n *json5.Node) {
 }
 
 // signIn keeps the OAuth settings that are about the server, and not about the other client.
-func (r *reading) signIn(n *json5.Node) {
+func (r *reading) signIn(s *Server, n *json5.Node) {
 	if cursor := n.Get("auth"); isKind(cursor, json5.Object) {
 		take(n, "auth")
 		put(n, cursor.Get("CLIENT_ID"), "oauth", "clientId")
@@ -110,7 +111,9 @@ func (r *reading) signIn(n *json5.Node) {
 	if scopes := take(oauth, "scopes"); scopes != nil {
 		put(oauth, strings.Join(r.list(scopes), " "), "scope")
 	}
-	take(oauth, "enabled", "callbackPort", "redirectUri")
+	if take(oauth, "enabled", "callbackPort", "callback_port", "callback_url", "redirectUri", "redirect_uri"); has(oauth, "clientId", "client_id") {
+		s.note("Its OAuth app knows the other program's redirect URI. Add the console's at the provider, or give that one as oauth.redirectUrl.")
+	}
 	if anyCase(n, "headers", "Authorization") == nil && !has(n, "command") {
 		put(n, config.AuthOAuth, "auth")
 	}

@@ -26,7 +26,10 @@ type File struct {
 	// Project is the folder that the file's commands run in, if it is a project's file.
 	Project string `json:"project,omitempty"`
 	// Companions hold the rest of the settings: Netclaw's secrets.json, Claude Code's settings.json.
+	// One with a Project is about that project's servers alone.
 	Companions []File `json:"companions,omitempty"`
+	// Included are the files that it names with $include.
+	Included []File `json:"included,omitempty"`
 }
 
 // Source is what a File holds.
@@ -37,6 +40,8 @@ type Source struct {
 	Inputs  []*Input
 	Notes   []string
 	rules   rules
+	// skills are folders of SKILL.md files.
+	skills []string
 }
 
 // Server is an entry in the console's terms. ${input:ID} in it stands for an Input.
@@ -98,6 +103,8 @@ func Read(file File) (*Source, error) {
 	r := &reading{file: file, variables: map[string]string{}, seen: map[*json5.Node]bool{}}
 	var err error
 	if r.root, err = parse(file); err != nil {
+		return nil, err
+	} else if err := file.include(r.root); err != nil {
 		return nil, err
 	}
 	for _, companion := range file.Companions {

@@ -58,7 +58,7 @@ var Formats = []*Format{
 	{ID: gemini, Label: "Gemini CLI", section: "mcpServers", read: readCommon, references: unbraced, bareURL: config.SSE, timeout: requestKey, unit: 1, exact: true},
 	{ID: "windsurf", Label: "Windsurf", section: "mcpServers", read: readCommon},
 	{ID: "zed", Label: "Zed", section: "context_servers", read: readZed, references: literal},
-	{ID: "opencode", Label: "opencode", section: "mcp", read: readOpencode, references: bracesOnly, timeout: connectKey, unit: 1},
+	{ID: "opencode", Label: "opencode", section: "mcp", read: readOpencode, references: bracesOnly},
 	{ID: own, Label: "MCP Console", section: "mcp.servers", read: readClaw},
 	{ID: Common, Label: "mcpServers JSON", section: "mcpServers", read: readCommon},
 }

@@ -55,15 +55,31 @@ func Load(path string) (File, error) {
 		return File{}, err
 	}
 	file.Project = projectOf(path)
-	for _, name := range companions[strings.ToLower(filepath.Base(path))] {
-		companion, err := load(filepath.Join(filepath.Dir(path), name))
-		if err == nil {
-			file.Companions = append(file.Companions, companion)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return File{}, err
+	file.loadIncluded()
+	base := strings.ToLower(filepath.Base(path))
+	err = file.loadCompanions(filepath.Dir(path), companions[base], "")
+	if home, homeless := os.UserHomeDir(); base == ".mcp.json" && file.Project != "" && homeless == nil {
+		err = errors.Join(err, file.loadCompanions(home, claudeSettings[:1], ""))
+	} else if root, broken := parse(file); base == ".claude.json" && broken == nil {
+		for _, project := range children(root.Get("projects")) {
+			if len(children(project.Get("mcpServers"))) > 0 {
+				err = errors.Join(err, file.loadCompanions(project.Key, claudeSettings, project.Key))
+			}
 		}
 	}
-	return file, nil
+	return file, err
+}
+
+func (f *File) loadCompanions(folder string, names []string, project string) error {
+	for _, name := range names {
+		companion, err := load(filepath.Join(folder, name))
+		if companion.Project = project; err == nil {
+			f.Companions = append(f.Companions, companion)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func load(path string) (File, error) {

@@ -176,6 +176,10 @@ func (p *planner) write(joining []*newcomer, disabled bool) (err error) {
 				return err
 			}
 		}
+		if folders := added(slices.Clone(p.doc.Skills.Paths), p.source.skills...); len(folders) > len(p.doc.Skills.Paths) {
+			p.source.note("skills.paths gets %s.", strings.Join(folders[len(p.doc.Skills.Paths):], ", "))
+			return root.Put([]string{"skills", "paths"}, folders)
+		}
 		return nil
 	})
 	if err == nil {

@@ -83,9 +83,10 @@ func (r *reading) clawEntry(s *Server, n *json5.Node) error {
 // secretRef translates one of OpenClaw's SecretRef objects.
 func (r *reading) secretRef(s *Server, ref *json5.Node) string {
 	source, id := text(ref.Get("source")), text(ref.Get("id"))
-	switch provider := r.root.Get("secrets", "providers", text(ref.Get("provider"))); {
+	name := cmp.Or(ref.Get("provider"), r.root.Get("secrets", "defaults", source))
+	switch provider := r.root.Get("secrets", "providers", text(name)); {
 	case source == "env":
-		return r.reference(s, "env:"+id)
+		return r.reference(s, id)
 	case source == "file" && is(provider.Get("mode"), "singleValue"):
 		return "${file:" + text(provider.Get("path")) + "}"
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/json5"
 )
 
@@ -25,10 +26,19 @@ func readCodex(r *reading) {
 		}
 		put(n, take(n, "oauth_resource"), "oauth", "resource")
 		put(n, take(n, "http_headers"), "headers")
-		put(n, take(n, "default_tools_approval_mode"), "approval")
+		take(n, "auth") // there, oauth is a default that gives way to a token
+		if place := take(n, "environment_id", "experimental_environment"); isSet(place) && !is(place, "local") {
+			put(n, false, "enabled")
+			s.note("It is switched off: Codex runs it in another environment, and the console would run it here.")
+		}
+		general := r.codexMode(s, take(n, "default_tools_approval_mode"))
+		if general != "" {
+			put(n, general, "approval")
+		}
 		for _, tool := range r.members(take(n, "tools")) {
-			if s.modes[tool.Key] = r.mode(tool.Get("approval_mode")); is(tool.Get("enabled"), "false") {
-				s.deny = added(s.deny, tool.Key)
+			mode := r.codexMode(s, tool.Get("approval_mode"))
+			if s.modes[tool.Key] = mode; mode != "" && stricter(mode, general) != mode {
+				s.note("%s keeps the server's approval mode, as no tool's mode is looser than that here.", tool.Key)
 			}
 		}
 		return cmp.Or(
@@ -37,4 +47,12 @@ func readCodex(r *reading) {
 			duration(n, take(n, "tool_timeout_sec"), requestKey, second),
 		)
 	})
+}
+
+func (r *reading) codexMode(s *Server, n *json5.Node) config.Mode {
+	if is(n, "writes") {
+		s.note("The approval mode writes becomes ask, which asks for read-only tools too.")
+		return config.ModeAsk
+	}
+	return r.mode(n)
 }

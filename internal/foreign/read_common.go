@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,23 +22,31 @@ func readCommon(r *reading) {
 		section, r.root = r.root, nil
 	}
 	for _, s := range r.servers(section, "", commonEntry) {
-		for _, settings := range append([]*json5.Node{r.root}, r.companions...) {
-			r.claudeRules(s, settings)
-		}
+		r.claudeSettings(s, r.root)
 		r.geminiRules(s)
 	}
 	for _, project := range children(r.root.Get("projects")) {
 		for _, s := range r.servers(project.Get("mcpServers"), project.Key, commonEntry) {
-			for _, settings := range append([]*json5.Node{project, r.root}, r.companions...) {
-				r.claudeRules(s, settings)
-			}
+			r.claudeSettings(s, project, r.root)
 		}
 	}
 	if r.Format.ID == "claude-code" && len(r.companions) == 0 && !has(r.root, "permissions") {
 		r.note("Claude Code keeps its rules for tools in .claude/settings.json. No such file came with this one, so none are carried over.")
 	}
-	if has(r.root, "skills") {
-		r.note("skills are not imported.")
+	r.skillFolders()
+}
+
+// skillFolders reads mcp-config.yaml's skills.paths, where a relative one starts at the file's folder.
+func (r *reading) skillFolders() {
+	for _, path := range r.list(r.root.Get("skills", "paths")) {
+		switch {
+		case strings.HasPrefix(path, "~"), filepath.IsAbs(path):
+			r.skills = added(r.skills, path)
+		case filepath.IsAbs(r.file.Name):
+			r.skills = added(r.skills, filepath.Join(filepath.Dir(r.file.Name), path))
+		default:
+			r.note("The skills in %s are left out, as it is not known where the file lay. Add their full path to skills.paths.", path)
+		}
 	}
 }
 
@@ -53,29 +62,6 @@ func commonEntry(_ *Server, n *json5.Node) error {
 		put(n, config.StreamableHTTP, "transport")
 	}
 	return nil
-}
-
-// claudeRules applies Claude Code's settings, where a tool is mcp__server__tool.
-func (r *reading) claudeRules(s *Server, settings *json5.Node) {
-	for _, key := range []string{"disabledMcpServers", "disabledMcpjsonServers"} {
-		if slices.Contains(r.list(settings.Get(key)), s.written) {
-			s.switchOff(key + " lists it")
-		}
-	}
-	stems := spellings("mcp__", s.written, "__")
-	matching := func(key string) (tools []string) {
-		for _, rule := range r.list(settings.Get("permissions", key)) {
-			if slices.Contains(stems, rule+"__") {
-				rule += "__*"
-			}
-			tools = added(tools, toolsOf([]string{rule}, stems)...)
-		}
-		return tools
-	}
-	s.deny = added(s.deny, matching("deny")...)
-	for _, tool := range matching("ask") {
-		s.modes[tool] = config.ModePrompt
-	}
 }
 
 // geminiRules applies Gemini CLI's lists of servers and of tools, in their old and new places.

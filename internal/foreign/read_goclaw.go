@@ -16,7 +16,7 @@ func (r *reading) goClawRoles() {
 		if role.name == "owner" {
 			role.name = config.RoleAdmin
 		}
-		if !slices.Contains(listed, "*") {
+		if !is(n.Get("tools"), "*") { // inside a list it is a name like any other
 			role.tools = r.goClawTools(n.Key, listed)
 		}
 		r.rules.roles = append(r.rules.roles, role)
@@ -26,7 +26,7 @@ func (r *reading) goClawRoles() {
 // goClawTools renames a role's tools after the stems of their servers.
 func (r *reading) goClawTools(role string, listed []string) (tools []string) {
 	for _, name := range listed {
-		if !strings.HasPrefix(name, "mcp_") {
+		if !strings.HasPrefix(name, "mcp_") && name != "*" {
 			continue
 		}
 		var owners []*Server

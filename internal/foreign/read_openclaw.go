@@ -14,35 +14,37 @@ func (r *reading) openClawRules() {
 	tools, agents := r.root.Get("tools"), r.root.Get("agents")
 	r.rules.tools = r.toolLayers(tools)
 	mode := cmp.Or(agents.Get("defaults", "sandbox", "mode"), tools.Get("sandbox", "mode"))
-	r.rules.sandbox = config.Sandbox{Mode: r.sandboxMode(mode), Tools: r.sandboxTools(tools.Get("sandbox", "tools"))}
+	r.rules.sandbox = config.Sandbox{Mode: r.sandboxMode(mode), Tools: r.sandboxTools(tools.Get("sandbox", "tools"), nil)}
 
 	listed := slices.Concat(children(agents.Get("list")), children(agents.Get("entries")))
-	main := max(0, slices.IndexFunc(listed, func(n *json5.Node) bool { return is(n.Get("default"), "true") }))
+	main := slices.IndexFunc(listed, func(n *json5.Node) bool { return is(n.Get("default"), "true") })
+	if main < 0 {
+		main = max(0, slices.IndexFunc(listed, func(n *json5.Node) bool { return agentName(n) == "main" }))
+	}
 	for _, n := range children(agents) { // the console's way to list them
 		if has(n, "tools") && n.Key != "defaults" {
 			listed = append(listed, n)
 		}
 	}
 	for i, n := range listed {
-		a := agent{name: slug(cmp.Or(text(n.Get("id")), n.Key)), tools: r.toolLayers(n.Get("tools"))}
+		a := agent{name: agentName(n), tools: r.toolLayers(n.Get("tools"))}
 		if i == main && has(agents, "list", "entries") {
 			a.name = config.DefaultAgent
 		}
 		mode := cmp.Or(r.sandboxMode(n.Get("sandbox", "mode")), r.rules.sandbox.Mode)
 		if own := n.Get("tools", "sandbox", "tools"); mode != "" && mode != "off" && (own != nil || mode != r.rules.sandbox.Mode) {
-			a.tools = append(a.tools, sandboxGate(r.sandboxTools(cmp.Or(own, tools.Get("sandbox", "tools")))))
+			a.tools = append(a.tools, sandboxGate(r.sandboxTools(own, tools.Get("sandbox", "tools"))))
 		}
 		if len(a.tools) > 0 {
 			r.rules.agents = append(r.rules.agents, a)
 		}
 	}
-	if has(tools, "toolsBySender") {
-		r.note("tools.toolsBySender is not imported, as the console has no senders. Use audiences and roles for other people.")
-	}
 	if r.root.Get("plugins", "entries", "openclaw-mcp") != nil {
 		r.note("The openclaw-mcp plugin keeps its servers in mcp-config.yaml. Import that file too.")
 	}
 }
+
+func agentName(n *json5.Node) string { return slug(cmp.Or(text(n.Get("id")), n.Key)) }
 
 // toolLayers reads a tools section. What it asks of one model provider is asked of all.
 func (r *reading) toolLayers(section *json5.Node) (layers []config.ToolRules) {
@@ -53,6 +55,12 @@ func (r *reading) toolLayers(section *json5.Node) (layers []config.ToolRules) {
 		if layers = append(layers, r.toolRules(n)); n != section {
 			r.note("The console has no rules by model provider, so those for %s apply to every model.", n.Key)
 		}
+	}
+	if only := section.Get("gatewayPolicy"); isSet(only) {
+		layers = append(layers, config.ToolRules{Profile: "minimal", AlsoAllow: exactNames(r.list(only.Get("allow")))})
+	}
+	if has(section, "toolsBySender") {
+		r.note("toolsBySender is not imported, as the console has no senders. Use audiences and roles for other people.")
 	}
 	return layers
 }
@@ -74,8 +82,9 @@ func (r *reading) toolRules(n *json5.Node) config.ToolRules {
 	return rules
 }
 
-func (r *reading) sandboxTools(n *json5.Node) config.SandboxTools {
-	rules := r.toolRules(n)
+// sandboxTools takes each list that n lacks from inherited.
+func (r *reading) sandboxTools(n, inherited *json5.Node) config.SandboxTools {
+	rules := r.toolRules(&json5.Node{Kind: json5.Object, Children: slices.Concat(r.members(n), r.members(inherited))})
 	return config.SandboxTools{Allow: rules.Allow, AlsoAllow: rules.AlsoAllow, Deny: rules.Deny}
 }
 

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,32 +21,45 @@ func readOpencode(r *reading) {
 	if nested := section.Get("servers"); nested != nil && !isEntry(nested) {
 		section = nested
 	}
-	permissions := r.permissions()
-	for _, s := range r.servers(section, "", func(*Server, *json5.Node) error { return nil }) {
+	agents, usual := cmp.Or(r.root.Get("agent"), r.root.Get("agents")), cmp.Or(text(r.root.Get("default_agent")), "build")
+	permissions := slices.Concat(r.permissions(r.root), r.permissions(agents.Get(usual)))
+	for _, s := range r.servers(section, "", r.opencodeEntry) {
 		s.applyPermissions(permissions)
 	}
-	if anyHas(r.root.Get("agent"), "tools", "permission") {
-		r.note("The rules of opencode's agents are not imported, and neither are the agents.")
+	if anyHas(agents, "tools", "permission", "permissions") {
+		r.note("Of opencode's agents, only the rules of %s are imported, and they hold for every agent here.", usual)
 	}
 }
 
-func (r *reading) permissions() (all []permission) {
-	for _, n := range r.members(r.root.Get("tools")) {
+// opencodeEntry reads the timeouts. One number limits both the start and each request.
+func (r *reading) opencodeEntry(_ *Server, n *json5.Node) (err error) {
+	for _, timeout := range []*json5.Node{take(n, "timeout"), r.root.Get("mcp", "timeout")} {
+		start, request := timeout, timeout
+		if isKind(timeout, json5.Object) {
+			start, request = timeout.Get("startup"), timeout.Get("request")
+		}
+		err = cmp.Or(err, duration(n, start, connectKey, 1), duration(n, request, requestKey, 1))
+	}
+	return cmp.Or(err, duration(n, r.root.Get("experimental", "mcp_timeout"), requestKey, 1))
+}
+
+func (r *reading) permissions(of *json5.Node) (all []permission) {
+	for _, n := range r.members(of.Get("tools")) {
 		mode := config.ModeDeny
 		if is(n, "true") {
 			mode = config.ModeAllow
 		}
 		all = append(all, permission{n.Key, mode})
 	}
-	if whole := r.root.Get("permission"); isKind(whole, json5.String) {
+	if whole := of.Get("permission"); isKind(whole, json5.String) {
 		return append(all, permission{"*", r.mode(whole)})
 	}
-	for _, n := range r.members(r.root.Get("permission")) {
+	for _, n := range r.members(of.Get("permission")) {
 		var mode config.Mode
 		eachString(n, nil, func(_ []string, word *json5.Node) { mode = stricter(mode, r.mode(word)) })
 		all = append(all, permission{n.Key, mode})
 	}
-	for _, n := range children(r.root.Get("permissions")) {
+	for _, n := range children(of.Get("permissions")) {
 		all = append(all, permission{text(n.Get("action")), r.mode(n.Get("effect"))})
 	}
 	return all

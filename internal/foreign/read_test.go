@@ -2,7 +2,6 @@ package foreign
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -48,7 +47,11 @@ func TestEachFormatKeepsItsMeaning(t *testing.T) {
 		{"gemini", "", `{"mcpServers": {"a": {"httpUrl": "` + at + `", "url": "https://old.test"}}}`, remote(config.StreamableHTTP, nil)},
 		{"windsurf", "", `{"mcpServers": {"a": {"serverUrl": "` + at + `"}}}`, remote("", nil)},
 		{"zed", "", `{"context_servers": {"a": {"command": {"path": "run", "args": ["x"], "env": null}, "settings": {}}}}`, local(nil, "x")},
-		{"opencode", "", `{"mcp": {"a": {"type": "local", "command": ["run", "x"], "environment": {"K": "{env:KEY}"}, "timeout": 800}}}`, timed(local(values{"K": "<KEY>"}, "x"), 800, 0)},
+		{"opencode", "", `{"mcp": {"a": {"type": "local", "command": ["run", "x"], "environment": {"K": "{env:KEY}"}, "timeout": 800}}}`, timed(local(values{"K": "<KEY>"}, "x"), 800, 800)},
+		{"opencode", "", `{"mcp": {"timeout": {"startup": 1, "request": 900}, "servers": {"a": {"type": "local", "command": ["run"], "timeout": {"startup": 800}}}}}`, timed(local(nil), 800, 900)},
+		{"zed", "", `{"context_server_timeout": 90, "context_servers": {"a": {"command": "run", "remote": false}}}`, timed(local(nil), 0, 90000)},
+		{"codex", "", "[mcp_servers.a]\nurl = '" + at + "'\nauth = 'oauth'\nbearer_token_env_var = 'T'", remote(config.StreamableHTTP, values{"Authorization": "Bearer <T>"})},
+		{"openclaw", "", `{env: {vars: {UNSET_A: "set"}}, mcp: {servers: {a: {command: "run", args: ["${UNSET_A:-x}", "${UNSET_B:-y}", "${low:-z}"]}}}}`, local(nil, "set", "y", "${low:-z}")},
 		{"opencode", "", `{"mcp": {"servers": {"a": {"type": "remote", "url": "` + at + `", "oauth": false}}}}`, remote("", nil)},
 		{"mcpServers", "", `{"mcpServers": {"a": {"command": "run", "autoApprove": [], "timeout": 60}}}`, timed(local(nil), 0, 60000)},
 	} {
@@ -150,15 +153,10 @@ func TestSecretsOfOthersAreNeitherOverwrittenNorBorrowed(t *testing.T) {
 }
 
 func TestProjectsAndCompanions(t *testing.T) {
-	folder := t.TempDir()
-	write := func(name, text string) string {
-		path := filepath.Join(folder, name)
-		equal(t, os.MkdirAll(filepath.Dir(path), 0o700), nil)
-		equal(t, os.WriteFile(path, []byte(text), 0o600), nil)
-		return path
-	}
+	folder, write := homeFolder(t)
+	folder = filepath.Join(folder, "project")
 	c := open(config.Empty)
-	c.take(must(Load(write(".vscode/mcp.json", `{"servers": {"a": {"command": "./run", "args": ["${workspaceFolder}"]}}}`))), Choices{})
+	c.take(must(Load(write("project/.vscode/mcp.json", `{"servers": {"a": {"command": "./run", "args": ["${workspaceFolder}"]}}}`))), Choices{})
 	equal(t, must(c.resolved("a")), config.Entry{Command: "./run", Transport: config.Stdio, Args: []string{folder}, Cwd: folder})
 
 	write("secrets.json", `{"McpServers": {"B": {"Headers": {"Authorization": "ENC:abc"}}}}`)

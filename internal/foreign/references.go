@@ -66,11 +66,12 @@ func (r *reading) translate(s *Server, text string) string {
 
 func (r *reading) reference(s *Server, inside string) string {
 	project := cmp.Or(s.Project, r.file.Project)
+	variable, _, _ := strings.Cut(inside, ":-")
 	switch kind, name, _ := strings.Cut(inside, ":"); {
-	case r.Format.references == upperCase && lowerCaseName.MatchString(inside):
+	case r.Format.references == upperCase && lowerCaseName.MatchString(variable):
 		return "$${" + inside + "}"
-	case r.variables[inside] != "": // the process's own variable still comes first
-		return "${" + inside + ":-" + r.definition(inside) + "}"
+	case r.variables[variable] != "": // the process's own variable still comes first
+		return "${" + variable + ":-" + r.definition(variable) + "}"
 	case kind == "env" && name != "":
 		return "${" + name + "}"
 	case kind == "input":

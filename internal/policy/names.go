@@ -25,12 +25,14 @@ const (
 // reservedPrefixes belong to the console's own tools.
 var reservedPrefixes = []string{"mcp", "skill"}
 
-func clean(name string) string {
+func clean(name string) string { return cleanWith(name, '-') }
+
+func cleanWith(name string, substitute rune) string {
 	return strings.Map(func(r rune) rune {
-		if isLetter(r) || '0' <= r && r <= '9' || r == '_' {
+		if isLetter(r) || '0' <= r && r <= '9' || r == '_' || r == '-' {
 			return r
 		}
-		return '-'
+		return substitute
 	}, strings.TrimSpace(name))
 }
 
@@ -147,6 +149,10 @@ func spellingsOf(t *Target) spellings {
 	for _, name := range []string{t.Name, t.Prompt} {
 		if name != "" {
 			names.loose = append(names.loose, join(s.Prefix, name), join(NaturalPrefix(written), clean(name)), join(written, name), written+"/"+name, s.Name+"/"+name)
+			// Most clients write _ for an odd character, and so do the rules that come from them.
+			if underscored := cleanWith(name, '_'); underscored != name {
+				names.loose = append(names.loose, join(s.Prefix, underscored), s.Name+"/"+underscored)
+			}
 		}
 	}
 	if t.Prompt != "" {
