@@ -107,3 +107,14 @@ func TestListenStreamThatItsServerCancelsIsOpenedAgain(t *testing.T) {
 		return lacks(strings.Replace(j.String(), "subscriptions/listen", "", 1), "subscriptions/listen")
 	})
 }
+
+func TestMetaToolsAnswerAClientThatHasNotListedAgain(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{}, object{"toolFilter": object{"exclude": []string{"crash"}}})}))
+	cl := c.client(legacy)
+	mustNotHold(t, strings.Join(cl.toolNames(), " "), "mcp__list_tools")
+	cl.call("m__define", object{"tool": mock.Tool("latest")})
+	found := cl.call("mcp__list_tools", nil)
+	mustHold(t, found, "echo", "latest")
+	mustNotHold(t, found, "crash")
+}

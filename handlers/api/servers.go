@@ -38,6 +38,7 @@ func decodeDraft(r *Request) (gateway.Draft, error) {
 	if body.Draft.Entry, _, err = config.ParseDraft(body.Entry); err != nil {
 		return gateway.Draft{}, fault.New(fault.Invalid, "%w", err)
 	}
+	body.Written = body.Entry
 	return body.Draft, nil
 }
 

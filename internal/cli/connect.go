@@ -17,13 +17,11 @@ func (a *app) connectCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "connect", Short: "Speak MCP on stdin and stdout, for a client that can only launch commands", Args: cobra.NoArgs,
 		Example: "  CONSOLE_TOKEN=mcc_… console connect",
-		RunE: func(c *cobra.Command, _ []string) error {
+		RunE: func(c *cobra.Command, _ []string) (err error) {
 			if tokenFile != "" {
-				text, err := os.ReadFile(tokenFile)
-				if err != nil {
+				if token, err = readCredential(tokenFile); err != nil {
 					return err
 				}
-				token = string(text)
 			}
 			if token = strings.TrimSpace(cmp.Or(token, os.Getenv("CONSOLE_TOKEN"))); token == "" {
 				return errors.New("set CONSOLE_TOKEN to a session token; `console session create NAME` makes one")

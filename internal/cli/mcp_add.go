@@ -9,6 +9,7 @@ import (
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/oauth"
 )
 
 func (a *app) mcpAddCommand() *cobra.Command {
@@ -54,7 +55,7 @@ func (a *app) mcpAddCommand() *cobra.Command {
 
 // probeDraft returns what to tell the user, or the error that stops the save.
 func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft, override string) (string, error) {
-	if draft.Entry.Auth == config.AuthOAuth {
+	if draft.Entry.Auth == config.AuthOAuth || draft.Entry.OAuth.ClientID != "" && oauth.Possible(&draft.Entry) {
 		return signInNext(draft.Name), nil
 	}
 	result, err := a.probe(c.Context(), draft.Name, "/probe", draft)

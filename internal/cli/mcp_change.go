@@ -10,11 +10,12 @@ import (
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/json5"
 	"mcpconsole/internal/plain"
 )
 
 func (a *app) mcpSetCommand() *cobra.Command {
-	var draft gateway.Draft
+	var draft api.Draft
 	command := &cobra.Command{
 		Use: "set NAME JSON", Short: "Write a server's whole entry, without probing it", Args: cobra.ExactArgs(2),
 		Long: "Write a server's whole entry, without probing it. JSON is a JSON5 object, or - for stdin.\n\n" +
@@ -26,10 +27,12 @@ func (a *app) mcpSetCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var doubts []config.Problem
-			if draft.Entry, doubts, err = config.ParseDraft([]byte(text)); err != nil {
+			_, doubts, err := config.ParseDraft([]byte(text))
+			if err != nil {
 				return fault.New(fault.Invalid, "Nothing was saved: %w", err)
 			}
+			written, _ := json5.Parse([]byte(text)) // it has just been read
+			draft.Entry = written.JSON()
 			saved, err := call[api.Server](c.Context(), a, http.MethodGet, path("/servers/%s", args[0]), nil)
 			if err != nil && !fault.Is(err, fault.NotFound) {
 				return err

@@ -56,15 +56,11 @@ func (a *app) mcpServeCommand() *cobra.Command {
 }
 
 // connectAs never falls back to the home folder's credential once another is named, as that one is an admin's.
-func (a *app) connectAs(ctx context.Context, flags serveFlags) error {
+func (a *app) connectAs(ctx context.Context, flags serveFlags) (err error) {
 	secret := flags.token
 	if file := cmp.Or(flags.tokenFile, flags.passwordFile); file != "" {
-		text, err := os.ReadFile(file)
-		if err != nil {
+		if secret, err = readCredential(file); err != nil {
 			return err
-		}
-		if secret = strings.TrimRight(string(text), "\r\n"); secret == "" {
-			return errors.New(file + " is empty")
 		}
 	}
 	if address := cmp.Or(baseURL(flags.url), remoteURL()); address != "" {

@@ -10,6 +10,7 @@ import (
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/plain"
 )
 
 // fromStdin stands for a value that is to be read from stdin.
@@ -23,8 +24,34 @@ func (a *app) orStdin(argument string) (string, error) {
 		return "", fault.New(fault.Invalid, "Only one value can come from stdin. Store the others with `console secrets set`, and give ${secret:NAME}.")
 	}
 	a.stdinRead = true
-	text, err := io.ReadAll(a.Stdin)
-	return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n"), err
+	return readValue("stdin", a.Stdin)
+}
+
+// readValue returns all of a text, less its final line breaks.
+func readValue(name string, from io.Reader) (string, error) {
+	data, err := io.ReadAll(from)
+	if err != nil {
+		return "", err
+	}
+	text, err := plain.Decode(data)
+	if err != nil {
+		return "", fault.New(fault.Invalid, "%s: %w", name, err)
+	}
+	return strings.TrimRight(text, "\r\n"), nil
+}
+
+// readCredential reads a file that holds a token or a password.
+func readCredential(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	value, err := readValue(path, file)
+	if err == nil && strings.TrimSpace(value) == "" {
+		err = fault.New(fault.Invalid, "%s is empty", path)
+	}
+	return value, err
 }
 
 // readSecret reads stdin. At a terminal it asks, and does not echo.

@@ -85,6 +85,8 @@ func ParseAgentFile(path string, text []byte) (*AgentFile, error) {
 			r.misspelt(n, n.Key, "mcpServers")
 		case restrictsTools(n.Key), n.Key == "tools":
 			r.fail(n, n.Key, "%s is not read here; put it in a server's entry, or in the agent's tools in console.json", n.Key)
+		case n.Key == "skills":
+			r.warn(n, n.Key, "skills is not read here; put these folders in skills.paths in console.json, or import this file")
 		default:
 			r.ignore(n, n.Key)
 		}

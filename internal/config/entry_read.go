@@ -67,6 +67,8 @@ func (r *reader) unknownSetting(s setting) {
 	switch {
 	case path == "toolFilter", path == "tool_filter", path == "oauth" && n.Kind != json5.Bool, path == "codex":
 		r.members(n, path)
+	case n.Key == IncludeKey:
+		r.fail(n, path, noIncludes)
 	case fold(s.group) == "toolfilter":
 		r.notAmong(n, path, keysUnder[s.group])
 	case slices.Contains([]string{"timeout", "connecttimeout"}, fold(path)):

@@ -21,6 +21,11 @@ const Empty = "{\n  \"mcp\": {\n    \"servers\": {}\n  }\n}\n"
 
 const maxNameLength = 128
 
+// IncludeKey is how OpenClaw splits its settings over files. To ignore one could drop a restriction.
+const IncludeKey = "$include"
+
+const noIncludes = IncludeKey + " is not read here; `console mcp import` reads an openclaw.json with the files that it includes"
+
 var policySections = []string{"tools", "audiences", "agents", "roles"}
 
 // Parse reads one revision. A bad server entry is held and the others load;
@@ -159,6 +164,8 @@ func (r *reader) stray(n *json5.Node, path string, siblings []string) {
 		r.fail(n, path, "%s is not a known key; did you mean %q, from the top level?", path, home)
 	case home != "":
 		r.misspelt(n, path, home)
+	case n.Key == IncludeKey:
+		r.fail(n, path, noIncludes)
 	case restrictsTools(n.Key):
 		r.misspelt(n, path, "tools")
 	default:

@@ -70,6 +70,7 @@ func TestRejectedRevisions(t *testing.T) {
 		" \n":                                      "empty",
 		"[]":                                       "expected an object",
 		"{\n mcp: }":                               "line 2, column 7",
+		`{$include: "rules.json5"}`:                "$include is not read here",
 		`{tols: {}}`:                               `did you mean "tools"`,
 		`{Audiences: {}}`:                          `did you mean "audiences"`,
 		`{mcpServers: {}}`:                         `did you mean "mcp.servers"`,

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/plain"
 )
 
 // maxValueBytes bounds a referenced file, and any value once it is expanded.
@@ -155,7 +156,11 @@ func readReferenced(path, home string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}
-	return strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n"), nil
+	text, err := plain.Decode(data)
+	if err != nil {
+		return "", fmt.Errorf("cannot be read: %w", err)
+	}
+	return strings.TrimRight(text, "\r\n"), nil
 }
 
 // within compares folders by identity, which sees through links and letter case.

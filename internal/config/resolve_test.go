@@ -20,7 +20,8 @@ func lookupIn(values map[string]string) func(string) (string, bool) {
 func TestResolve(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("HOME", dir)
-	equal(t, os.WriteFile(filepath.Join(dir, "key"), []byte("from-file\n"), 0o600), nil)
+	// UTF-16, as Windows PowerShell writes it.
+	equal(t, os.WriteFile(filepath.Join(dir, "key"), []byte("\xff\xfef\x00r\x00o\x00m\x00-\x00f\x00i\x00l\x00e\x00\r\x00\n\x00"), 0o600), nil)
 	d := mustParse(t, `{env: {WHO: "document", NESTED: "${secret:s}!"}}`)
 	e := Entry{
 		Command: "~/bin/x", RequestTimeoutMs: 50,

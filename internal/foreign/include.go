@@ -6,12 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/json5"
 )
-
-// includeKey is how OpenClaw splits its settings over files.
-const includeKey = "$include"
 
 const maxIncludes = 100
 
@@ -27,7 +25,7 @@ type includer struct {
 
 // expand resolves the includes in n, which is part of the file named from.
 func (in *includer) expand(n *json5.Node, from string, top bool) error {
-	named := take(n, includeKey)
+	named := take(n, config.IncludeKey)
 	for _, child := range n.Children {
 		if !top || slices.Contains(includable, child.Key) {
 			if err := in.expand(child, from, false); err != nil {
@@ -45,7 +43,7 @@ func (in *includer) expand(n *json5.Node, from string, top bool) error {
 	for _, name := range names {
 		part, path, err := in.read(name.Text, from)
 		if err != nil {
-			return fault.New(fault.Invalid, "%s %q: %w", includeKey, name.Text, err)
+			return fault.New(fault.Invalid, "%s %q: %w", config.IncludeKey, name.Text, err)
 		} else if err := in.expand(part, path, top); err != nil {
 			return err
 		}

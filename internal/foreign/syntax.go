@@ -1,21 +1,18 @@
 package foreign
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"path"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/json5"
+	"mcpconsole/internal/plain"
 )
 
 // MaxBytes bounds a file.
@@ -52,13 +49,11 @@ func NewFile(name string, data []byte) (File, error) {
 	if len(data) > MaxBytes {
 		return File{}, errTooLarge
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if err != nil || !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return File{}, fault.New(fault.Invalid, "line %d: the file is not UTF-8 text; save it as UTF-8", i+1)
-		}
+	text, err := plain.Decode(data)
+	if err != nil {
+		return File{}, fault.New(fault.Invalid, "%w", err)
 	}
-	return File{Name: name, Text: string(data)}, nil
+	return File{Name: name, Text: text}, nil
 }
 
 // tidy leaves what is inside a Markdown code fence, on the lines where it stood.

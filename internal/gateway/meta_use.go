@@ -25,7 +25,7 @@ func (c *relayed) open(ctx context.Context) wire.Reply {
 			c.redirect(wire.GetPrompt, found[0].exposed)
 		}
 	case name == listTools:
-		return c.list(v, arguments)
+		return c.list(c.gateway.relistedView(ctx, c.session), arguments)
 	case name == describeTools:
 		return c.describe(v, arguments)
 	case name == useTool:

@@ -25,6 +25,8 @@ import (
 type Draft struct {
 	Name  string       `json:"name"`
 	Entry config.Entry `json:"entry"`
+	// Written is Entry as a client wrote it, if one did. Its unknown keys are saved too.
+	Written wire.Raw `json:"-"`
 	// Plain lists the fields, such as "env.REGION", to keep out of the secret store.
 	Plain []string `json:"plain,omitempty"`
 	// Version is ServerDetail's when editing, and empty when adding.
@@ -124,7 +126,10 @@ func (g *Gateway) SaveServer(ctx context.Context, actor auth.User, draft Draft) 
 		for secret, value := range secrets {
 			e.secrets = append(e.secrets, store.Sealed{Kind: store.KindSecret, Name: secret, Server: strings.ToLower(name), Value: []byte(value)})
 		}
-		if e.text, err = config.PutServer(e.text, name, entry); err != nil {
+		if e.text, err = config.PutServer(e.text, name, entry); err == nil && draft.Written != nil {
+			e.text, err = config.PutUnknown(e.text, name, draft.Written, draft.Version != "")
+		}
+		if err != nil {
 			return "", asInvalid(err)
 		}
 		switch {

@@ -109,6 +109,8 @@ func (v *visit) register(ctx context.Context, p *discovery, c client) (client, e
 	refusal, worded := errors.AsType[*oauthex.ClientRegistrationError](err)
 	switch {
 	case err == nil:
+	case worded && refusal.ErrorCode == "invalid_client_metadata" && assumeDefaults(p):
+		return v.register(ctx, p, c)
 	case v.status == 0 || isPassing(v.status):
 		return c, v.unreached(parse(p.RegistrationEndpoint).Host, err)
 	case worded:
@@ -123,6 +125,20 @@ func (v *visit) register(ctx context.Context, p *discovery, c client) (client, e
 	c.Kind, c.ID, c.Secret, c.Expires = dynamic, got.ClientID, got.ClientSecret, got.ClientSecretExpiresAt
 	c.Auth = cmp.Or(got.TokenEndpointAuthMethod, secretMethod(p))
 	return c, nil
+}
+
+// assumeDefaults gives one list that a provider left out its meaning in RFC 8414, and
+// reports whether there was one. Most such providers take more than that, so more is tried first.
+func assumeDefaults(p *discovery) bool {
+	switch {
+	case len(p.TokenEndpointAuthMethodsSupported) == 0:
+		p.TokenEndpointAuthMethodsSupported = []string{authBasic}
+	case len(p.GrantTypesSupported) == 0:
+		p.GrantTypesSupported = []string{"authorization_code"}
+	default:
+		return false
+	}
+	return true
 }
 
 // Reset forgets how the console is registered for an entry, so that the next sign-in starts afresh.

@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"mcpconsole/internal/plain"
 )
@@ -46,11 +43,11 @@ var (
 
 // Parse reads one file. A skill with no usable name is named after its folder.
 func Parse(data []byte, folder string) (Skill, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) {
-		return Skill{}, errors.New("it is not UTF-8 text")
+	text, err := plain.Decode(data)
+	if err != nil {
+		return Skill{}, err
 	}
-	parts := layout.FindStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	parts := layout.FindStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 	if parts == nil {
 		return Skill{}, errors.New("it must begin with a name and a description between two lines of ---")
 	}
