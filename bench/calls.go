@@ -59,10 +59,10 @@ func compareCalls(s *settings) error {
 				return err
 			}
 			ours, err := l.startConsole(withServers(object{"up": entry}))
-			theirs := l.peer
-			if err == nil && theirs.url == "" {
-				theirs, err = l.startBaseline(entry)
+			if err != nil {
+				return err
 			}
+			theirs, err := l.startOther(entry)
 			if err != nil {
 				return err
 			}

@@ -15,6 +15,8 @@ import (
 // settings are the flags.
 type settings struct {
 	console string
+	// against is another build of the console, which takes the baseline's place.
+	against string
 	rounds  int
 	length  time.Duration
 	only    *regexp.Regexp
@@ -38,6 +40,7 @@ func run(args []string) error {
 	s := settings{peer: side{name: "peer"}}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.StringVar(&s.console, "console", "bin/console", "the console's binary")
+	flags.StringVar(&s.against, "against", "", "another build of the console, to measure in the baseline's place")
 	flags.IntVar(&s.rounds, "rounds", 5, "rounds a side; the median is reported")
 	flags.DurationVar(&s.length, "length", time.Second, "length of a round")
 	only := flags.String("only", "", "run only the measurements whose name matches")

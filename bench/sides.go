@@ -33,6 +33,20 @@ func (l *lab) upstreamEntry(overHTTP bool, tools int) (object, error) {
 	return object{"url": "http://" + address + "/mcp"}, err
 }
 
+// startOther starts what the console is compared with.
+func (l *lab) startOther(entry object) (side, error) {
+	if l.peer.url != "" {
+		return l.peer, nil
+	} else if l.against == "" {
+		return l.startBaseline(entry)
+	}
+	c, err := l.startConsole(withServers(object{"up": entry}), func(c *console) { c.name, c.binary = "other build", l.against })
+	if err != nil {
+		return side{}, err
+	}
+	return c.side, nil
+}
+
 func (l *lab) startBaseline(entry object) (side, error) {
 	target, overHTTP := entry["url"].(string)
 	args := []string{target}
@@ -52,13 +66,16 @@ type console struct {
 }
 
 // newConsole prepares a home folder with a session. The server to call is named "up".
-func (l *lab) newConsole(document object) (*console, error) {
+func (l *lab) newConsole(document object, changes ...func(*console)) (*console, error) {
 	home, err := os.MkdirTemp("", "console-bench-")
 	if err != nil {
 		return nil, err
 	}
 	l.cleanups = append(l.cleanups, func() { _ = os.RemoveAll(home) })
 	c := &console{side: side{name: "console", prefix: "up__"}, binary: l.console, home: home}
+	for _, change := range changes {
+		change(c)
+	}
 	text, _ := json.Marshal(document)
 	if err := os.WriteFile(filepath.Join(home, "console.json"), text, 0o600); err != nil {
 		return nil, err
@@ -66,7 +83,7 @@ func (l *lab) newConsole(document object) (*console, error) {
 	var session struct{ Token string }
 	created, err := c.command("session", "create", "bench", "--json").Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: %s", l.console, err, created)
+		return nil, fmt.Errorf("%s: %w: %s", c.binary, err, created)
 	}
 	err = json.Unmarshal(created, &session)
 	c.token = session.Token
@@ -86,8 +103,8 @@ func (c *console) start(l *lab) error {
 }
 
 // startConsole returns once every server is connected.
-func (l *lab) startConsole(document object) (*console, error) {
-	c, err := l.newConsole(document)
+func (l *lab) startConsole(document object, changes ...func(*console)) (*console, error) {
+	c, err := l.newConsole(document, changes...)
 	if err == nil {
 		err = c.start(l)
 	}
