@@ -7,6 +7,7 @@ import (
 	"net"
 
 	"mcpconsole/internal/cli"
+	"mcpconsole/internal/socket"
 )
 
 // listeners are the console's open ports: the one that was asked for, and last,
@@ -19,16 +20,16 @@ func listen(e exposure, o cli.ServeOptions, logger *slog.Logger) (listeners, err
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	all := listeners{front}
+	all := listeners{socket.Listener{Listener: front}}
 	if e.tls {
 		var renewing *certificate
 		renewing, err = loadCertificate(o.TLSCert, o.TLSKey, logger)
-		all[0] = tls.NewListener(front, &tls.Config{GetCertificate: renewing.get, NextProtos: []string{"h2", "http/1.1"}})
+		all[0] = tls.NewListener(all[0], &tls.Config{GetCertificate: renewing.get, NextProtos: []string{"h2", "http/1.1"}})
 	}
 	if err == nil && (e.tls || !e.address.IP.IsLoopback()) {
 		var local net.Listener
 		if local, err = net.Listen("tcp", "127.0.0.1:0"); err == nil {
-			all = append(all, local)
+			all = append(all, socket.Listener{Listener: local})
 		}
 	}
 	if err != nil {

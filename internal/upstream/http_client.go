@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"mime"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -16,6 +15,7 @@ import (
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/oauth"
+	"mcpconsole/internal/socket"
 	"mcpconsole/internal/version"
 )
 
@@ -46,7 +46,7 @@ func newHTTPClient(spec *config.Resolved) (*httpClient, error) {
 	}
 	h.transport = &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: spec.ConnectTimeout}).DialContext,
+		DialContext:         (&socket.Dialer{Timeout: spec.ConnectTimeout}).DialContext,
 		TLSClientConfig:     tlsConfig,
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
