@@ -46,32 +46,33 @@ func NewEventReader(in io.Reader, size, limit int) *Reader {
 
 // Line returns the next line, which the caller may keep.
 func (r *Reader) Line() ([]byte, error) {
-	var chunks [][]byte
+	var line pile
+	defer line.release()
 	var tail []byte
-	size := 0
-	for {
+	for size, most := 0, r.limit+len("data: \r\n"); ; {
 		chunk, err := r.in.ReadSlice('\n')
 		size += len(chunk)
 		more := errors.Is(err, bufio.ErrBufferFull)
-		if err != nil && !more && (size == 0 || !errors.Is(err, io.EOF)) {
+		switch {
+		case err != nil && !more && (size == 0 || !errors.Is(err, io.EOF)):
 			return nil, err
-		}
-		if size > r.limit+len("data: \r\n") {
-			if tail == nil {
-				chunks = append(chunks, bytes.Clone(chunk))
-				tail = bytes.Clone(chunks[max(0, len(chunks)-2)])
-				chunks = [][]byte{chunks[0][:min(edgeBytes, len(chunks[0]))]}
-			}
-			tail = append(tail, chunk...)
-			if tail = tail[max(0, len(tail)-edgeBytes):]; !more {
-				return nil, &TooLongError{Limit: r.limit, Edges: append(chunks[0], tail...)}
+		case size <= most && size == len(chunk) && !more:
+			return bytes.Clone(bytes.TrimRight(chunk, "\r\n")), nil
+		case size <= most:
+			if line.add(chunk); !more {
+				return bytes.TrimRight(line.part(0, size), "\r\n"), nil
 			}
 			continue
+		case tail == nil:
+			line.add(chunk)
+			tail = line.part(max(0, size-edgeBytes), size)
+		default:
+			tail = append(tail, chunk...)
+			tail = tail[max(0, len(tail)-edgeBytes):]
 		}
 		if !more {
-			return bytes.TrimRight(bytes.Join(append(chunks, chunk), nil), "\r\n"), nil
+			return nil, &TooLongError{Limit: r.limit, Edges: append(line.part(0, min(edgeBytes, line.size)), tail...)}
 		}
-		chunks = append(chunks, bytes.Clone(chunk))
 	}
 }
 
@@ -125,13 +126,15 @@ func ReadAll(in io.Reader, size int64, limit int) ([]byte, error) {
 	if size > int64(limit) {
 		return nil, &TooLongError{Limit: limit}
 	} else if size > 0 {
-		data := make([]byte, size)
+		data := allocate(int(size))
 		_, err := io.ReadFull(in, data)
 		return data, err
 	}
-	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
-	if len(data) > limit {
+	var message pile
+	defer message.release()
+	err := message.fill(in, limit)
+	if message.size > limit {
 		return nil, &TooLongError{Limit: limit}
 	}
-	return data, err
+	return message.part(0, message.size), err
 }
