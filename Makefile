@@ -9,6 +9,7 @@ build:
 test:
 	@scripts/test-setup
 	go test -race $$(go list ./... | grep -v '/e2e$$')
+	TEST_DATABASE=postgres go test -race ./store ./internal/auth ./internal/oauth ./web
 	go test -count=1 -timeout 45m ./e2e
 
 # The end-to-end tests again, on a binary built with the race detector.

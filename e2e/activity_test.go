@@ -28,7 +28,7 @@ func (c *console) inDatabase(query string, args ...any) {
 
 // backfill logs calls, evenly spread over a time up to now, in a console that is stopped.
 func (c *console) backfill(calls int, over time.Duration) {
-	c.inDatabase(`UPDATE call_totals_mark SET id = 0; DELETE FROM call_totals`)
+	c.inDatabase(`UPDATE call_totals_mark SET id = 0; DELETE FROM call_totals; DELETE FROM call_names`)
 	c.inDatabase(`
 		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
 		INSERT INTO calls SELECT $2 - i * $3, 900 + (i * 7919) % 40000 + (i / 97 % 5) * 9000, 's_' || (i % 3), 'laptop ' || (i % 3), 'u_gone', server, 'tools/call', server || '__read_' || (i % 7),

@@ -17,11 +17,14 @@ type stretch struct{ from, to int64 }
 
 // stretchesWith returns, newest first, the parts of the log outside which a filter matches nothing.
 func (s *Store) stretchesWith(ctx context.Context, f CallFilter) ([]stretch, error) {
+	if f.Search != "" {
+		return s.stretchesWithName(ctx, f)
+	}
 	c := f.grouping()
 	if len(c.clauses) == 0 {
 		return []stretch{{0, math.MaxInt64}}, nil
 	}
-	mark, err := readOne(ctx, s, scalar[int64], `SELECT id FROM call_totals_mark`)
+	mark, err := readOne(ctx, s, scalar[int64], selectMark)
 	if err != nil {
 		return nil, err
 	}

@@ -2,129 +2,117 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"database/sql"
+	"errors"
 	"time"
 )
 
 const (
 	// MinutesKept is how far back CallBuckets can take steps of less than an hour.
 	MinutesKept = 3 * time.Hour
-	// settling is how long after its id is drawn a row is sure to be with the writer.
+	// settling is how long after its id is drawn a row is sure to be with its writer.
 	settling = time.Second
 	// worthSumming spares the writer a commit for calls that are as quickly read as they are.
 	worthSumming = 1000
+	// mostSummed bounds what one transaction adds, so that calls are not kept waiting.
+	mostSummed = 50_000
+
+	selectMark = `SELECT id FROM call_totals_mark`
+	// selectBatch counts the first $3 calls that follow $1, up to $2, and finds the last of them.
+	selectBatch = `SELECT count(*), coalesce(max(id), 0) FROM (SELECT id FROM calls WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3) AS batch`
 )
 
-// callTotal is one row of call_totals, less its span.
-type callTotal struct {
-	start                          int64
-	user, session, server, outcome string
-	calls, durationUs              int64
-}
+type callRange struct{ calls, last int64 }
 
-// Quiet reports whether nothing has been logged for a few seconds.
+func callRangeColumns(r *callRange) []any { return []any{&r.calls, &r.last} }
+
+// Quiet reports whether this process has logged nothing for a few seconds.
 func (s *Store) Quiet() bool { return time.Since(time.UnixMicro(s.ids.last.Load())) > 5*time.Second }
 
-// SumCalls adds the latest calls to the totals, which makes CallBuckets quicker
-// and changes none of its answers. It reads while calls go on being logged.
+// SumCalls adds the latest calls to the totals, which makes reading the log
+// quicker and changes no answer. It reads while calls go on being logged.
 func (s *Store) SumCalls(ctx context.Context) error {
-	s.summing.Lock()
-	defer s.summing.Unlock()
-	upTo := min(micros(time.Now().Add(-settling)), s.ids.last.Load()) // later ids are higher even if the clock goes back
+	_, err, _ := s.summing.Do("", func() (any, error) { return nil, s.sumCalls(ctx) })
+	return err
+}
+
+func (s *Store) sumCalls(ctx context.Context) error {
+	settled := micros(time.Now().Add(-settling))
 	if err := s.submitCalls(); err != nil {
 		return err
 	}
-	mark, err := readOne(ctx, s, scalar[int64], `SELECT id FROM call_totals_mark`)
+	for {
+		mark, err := readOne(ctx, s, scalar[int64], selectMark)
+		if err != nil {
+			return err
+		}
+		batch, err := readOne(ctx, s, callRangeColumns, selectBatch, mark, settled, mostSummed)
+		if err != nil || batch.calls < worthSumming {
+			return err
+		}
+		if err := s.sumBetween(ctx, mark, batch.last); errors.Is(err, ErrNotFound) {
+			return nil // the mark was moved meanwhile, by another replica or by pruning
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Store) sumBetween(ctx context.Context, mark, upTo int64) error {
+	if err := s.write(ctx, stmt(`UPDATE call_totals_mark SET closed = $1 WHERE closed < $1`, upTo)); err != nil {
+		return err
+	}
+	totals, err := s.totalsBetween(ctx, mark, upTo)
 	if err != nil {
 		return err
 	}
-	columns := func(t *callTotal) []any {
+	names, err := readAll(ctx, s, nameCountColumns, selectNameCounts, mark, upTo)
+	if err != nil {
+		return err
+	}
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.insertRows(ctx, tx, `
+			INSERT INTO call_totals VALUES %s ON CONFLICT (span, start, user_id, session_id, server, outcome)
+			DO UPDATE SET calls = call_totals.calls + excluded.calls, duration_us = call_totals.duration_us + excluded.duration_us`, totals); err != nil {
+			return err
+		}
+		if err := s.addNameCounts(ctx, tx, names, +1); err != nil {
+			return err
+		}
+		// Last, as calls wait for this row.
+		return execOne(ctx, tx, `UPDATE call_totals_mark SET id = $2 WHERE id = $1`, mark, upTo)
+	})
+}
+
+// totalsBetween returns rows for call_totals, each key once.
+func (s *Store) totalsBetween(ctx context.Context, mark, upTo int64) (rows [][]any, err error) {
+	type key struct {
+		span, start                    int64
+		user, session, server, outcome string
+	}
+	type total struct {
+		key
+		calls, durationUs int64
+	}
+	columns := func(t *total) []any {
 		return []any{&t.start, &t.user, &t.session, &t.server, &t.outcome, &t.calls, &t.durationUs}
 	}
 	// The minutes of older calls would be deleted unread, so those go by the hour.
 	recent := micros(time.Now().Add(-MinutesKept).Truncate(time.Hour))
-	totals, err := readAll(ctx, s, columns, `
+	parts, err := readAll(ctx, s, columns, `
 		SELECT id - id % CASE WHEN id < $3 THEN 3600000000 ELSE 60000000 END, user_id, session_id, server, outcome, count(*), sum(duration_us)
 		FROM calls WHERE id > $1 AND id <= $2 GROUP BY 1, 2, 3, 4, 5`, mark, upTo, recent)
-	var calls int64
-	for _, t := range totals {
-		calls += t.calls
-	}
-	if err != nil || calls < worthSumming {
-		return err
-	}
-	return s.addTotals(ctx, totals, recent, upTo)
-}
-
-// addTotals writes whole steps of time, a few at once so that calls are not kept waiting.
-func (s *Store) addTotals(ctx context.Context, totals []callTotal, recent, upTo int64) error {
-	const perWrite = 200
-	slices.SortFunc(totals, func(a, b callTotal) int { return int(a.start/1e6 - b.start/1e6) })
-	var statements []statement
-	for i, t := range totals {
-		for _, span := range []int64{time.Hour.Microseconds(), time.Minute.Microseconds()} {
-			if span == time.Hour.Microseconds() || t.start >= recent {
-				statements = append(statements, stmt(`
-					INSERT INTO call_totals VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-					ON CONFLICT (span, start, user_id, session_id, server, outcome)
-					DO UPDATE SET calls = call_totals.calls + $7, duration_us = call_totals.duration_us + $8`,
-					span, t.start-t.start%span, t.user, t.session, t.server, t.outcome, t.calls, t.durationUs))
+	sums := map[key]total{}
+	for _, part := range parts {
+		for _, span := range []int64{hourMicros, time.Minute.Microseconds()} {
+			if k := part.key; span == hourMicros || k.start >= recent {
+				k.span, k.start = span, k.start-k.start%span
+				sums[k] = total{k, sums[k].calls + part.calls, sums[k].durationUs + part.durationUs}
 			}
 		}
-		mark := upTo
-		if i+1 < len(totals) {
-			if mark = totals[i+1].start - 1; mark < t.start || len(statements) < perWrite {
-				continue
-			}
-		}
-		if err := s.write(ctx, append(statements, stmt(`UPDATE call_totals_mark SET id = $1`, mark))...); err != nil {
-			return err
-		}
-		statements = nil
 	}
-	return nil
-}
-
-func (s *Store) pruneTotals(ctx context.Context, before time.Time) error {
-	const query = `DELETE FROM call_totals WHERE span = $1 AND start < $2`
-	return s.write(ctx,
-		stmt(query, time.Hour.Microseconds(), micros(before.Truncate(time.Hour))),
-		stmt(query, time.Minute.Microseconds(), micros(time.Now().Add(-MinutesKept))))
-}
-
-// CallBucket sums one server's calls over one step of time.
-type CallBucket struct {
-	Server string `json:"server"`
-	// Step counts from the filter's Since.
-	Step  int `json:"step"`
-	Calls int `json:"calls"`
-	// Errors are the calls that errored or failed.
-	Errors int `json:"errors"`
-	// Answered are the calls that the server answered, and DurationUs is their sum.
-	Answered   int   `json:"answered"`
-	DurationUs int64 `json:"durationUs"`
-}
-
-// CallBuckets sums the matching calls by server and step of time. The filter's
-// Search is not applied. Since and step are whole hours, or within MinutesKept, whole minutes.
-func (s *Store) CallBuckets(ctx context.Context, f CallFilter, step time.Duration) ([]CallBucket, error) {
-	c, span := f.grouping(), time.Hour
-	if step%span != 0 {
-		span = time.Minute
+	for _, t := range sums {
+		rows = append(rows, []any{t.span, t.start, t.user, t.session, t.server, t.outcome, t.calls, t.durationUs})
 	}
-	columns := func(b *CallBucket) []any {
-		return []any{&b.Server, &b.Step, &b.Calls, &b.Errors, &b.Answered, &b.DurationUs}
-	}
-	return readAll(ctx, s, columns, fmt.Sprintf(`
-		SELECT server, (start - %[1]d) / %[2]d, sum(calls),
-			coalesce(sum(calls) FILTER (WHERE outcome IN ('error', 'failed')), 0),
-			coalesce(sum(calls) FILTER (WHERE outcome IN ('ok', 'error')), 0),
-			coalesce(sum(duration_us) FILTER (WHERE outcome IN ('ok', 'error')), 0)
-		FROM (
-			SELECT start, user_id, session_id, server, outcome, calls, duration_us FROM call_totals WHERE span = %[3]d AND start >= %[1]d
-			UNION ALL
-			SELECT id, user_id, session_id, server, outcome, 1, duration_us FROM calls
-			WHERE id >= (SELECT CASE WHEN id < %[1]d THEN %[1]d ELSE id + 1 END FROM call_totals_mark)
-		) AS summed%[4]s GROUP BY 1, 2 ORDER BY 1, 2`, micros(f.Since), step.Microseconds(), span.Microseconds(), c.where()), c.args...)
+	return rows, err
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestSummingChangesNoAnswer(t *testing.T) {
-	s := openForTest(t, t.TempDir())
+	s := openForTest(t, chosenOptions(t))
 	now := time.Now()
 	answers := func() (all [][]CallBucket) {
 		for _, step := range []time.Duration{time.Minute, 3 * time.Hour} {

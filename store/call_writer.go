@@ -6,7 +6,6 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -27,10 +26,11 @@ type callWriter struct {
 	// turn guards the rest. On SQLite, which has one writer, it is Store.writing.
 	turn *sync.Mutex
 	// owed are the rows that are not written yet.
-	owed    []*Call
-	inserts [maxRowsPerInsert + 1]*sql.Stmt
-	values  []any
-	closed  bool
+	owed          []*Call
+	inserts       [maxRowsPerInsert + 1]*sql.Stmt
+	sharedInserts [maxRowsPerInsert + 1]string
+	values        []any
+	closed        bool
 }
 
 type callBatch struct {
@@ -122,8 +122,7 @@ func (s *Store) insertOwed(ctx context.Context) error {
 func (s *Store) insertLocal(rows []*Call) (err error) {
 	w, count := &s.calls, len(rows)
 	if w.inserts[count] == nil {
-		row := ", (?" + strings.Repeat(", ?", strings.Count(callFields, ",")) + ")"
-		if w.inserts[count], err = s.logDB.Prepare(`INSERT INTO calls (` + callFields + `) VALUES` + strings.Repeat(row, count)[1:]); err != nil {
+		if w.inserts[count], err = s.logDB.Prepare(`INSERT INTO calls (` + callFields + `) VALUES ` + s.placeholders(count, callWidth)); err != nil {
 			return err
 		}
 	}
@@ -144,7 +143,7 @@ func (w *callWriter) valuesOf(rows []*Call) []any {
 // startCallWriter makes sure that new ids follow the stored ones, even if the wall clock has gone back.
 func (s *Store) startCallWriter(ctx context.Context) error {
 	last, err := readOne(ctx, s, scalar[int64],
-		`SELECT coalesce(max(id), 0) FROM (SELECT max(id) AS id FROM calls UNION SELECT max(id) FROM events) AS latest`)
+		`SELECT max(id) FROM (SELECT max(id) AS id FROM calls UNION SELECT closed FROM call_totals_mark) AS latest`)
 	s.ids.last.Store(last)
 	return err
 }

@@ -4,33 +4,24 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 )
 
-// sharedInserts has a statement for each count of rows. It returns the ids that
-// went in, which leaves out one that is taken or that SumCalls has passed. The
-// lock on the mark makes SumCalls wait for a statement that is under way.
-var sharedInserts = sync.OnceValue(func() (inserts [maxRowsPerInsert + 1]string) {
-	width := strings.Count(callFields, ",") + 1
-	var rows []string
-	for count := 1; count <= maxRowsPerInsert; count++ {
-		values := make([]string, width)
-		for i := range values {
-			values[i] = fmt.Sprintf("$%d", len(rows)*width+i+1)
-		}
-		values[0], values[1] = values[0]+"::bigint", values[1]+"::bigint"
-		rows = append(rows, "("+strings.Join(values, ", ")+")")
-		inserts[count] = `INSERT INTO calls (` + callFields + `) SELECT * FROM (VALUES ` + strings.Join(rows, ", ") + `) AS given
-			WHERE column1 > (SELECT closed FROM call_totals_mark FOR SHARE) ORDER BY column1 ON CONFLICT DO NOTHING RETURNING id`
-	}
-	return inserts
-})
+// sharedInsert returns the ids that went in, which leaves out one that is taken or that
+// SumCalls has passed. The lock on the mark makes SumCalls wait for a statement that is under way.
+const sharedInsert = `
+	INSERT INTO calls (` + callFields + `)
+	SELECT * FROM (VALUES (NULL::bigint, NULL::bigint, '', '', '', '', '', '', '', '', '', ''), %s) AS given -- the first row only gives the types
+	WHERE column1 > (SELECT closed FROM call_totals_mark FOR SHARE)
+	ORDER BY column1 ON CONFLICT DO NOTHING RETURNING id`
 
 // insertShared takes one round trip unless a row is refused. Those that need
 // another try get a new id and move to the front, and their count is returned.
 func (s *Store) insertShared(ctx context.Context, rows []*Call) (refused int, err error) {
-	written, err := scanAll(ctx, s.logDB, scalar[int64], sharedInserts()[len(rows)], s.calls.valuesOf(rows)...)
+	query := &s.calls.sharedInserts[len(rows)]
+	if *query == "" {
+		*query = fmt.Sprintf(sharedInsert, s.placeholders(len(rows), callWidth))
+	}
+	written, err := scanAll(ctx, s.logDB, scalar[int64], *query, s.calls.valuesOf(rows)...)
 	if err != nil || len(written) == len(rows) {
 		return 0, err
 	}

@@ -3,9 +3,9 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -48,6 +48,8 @@ type Call struct {
 
 const callFields = `id, duration_us, session_id, session_name, user_id, server, method, name, outcome, detail, arguments, result`
 
+var callWidth = strings.Count(callFields, ",") + 1
+
 func callColumns(v *Call) []any {
 	return []any{&v.ID, &v.DurationUs, &v.SessionID, &v.Session, &v.UserID, &v.Server, &v.Method, &v.Name,
 		&v.Outcome, &v.Detail, &v.Arguments, &v.Result}
@@ -77,9 +79,9 @@ func (f *CallFilter) grouping() conditions {
 	return c
 }
 
-func (f *CallFilter) conditions() conditions {
+func (s *Store) matching(f CallFilter) conditions {
 	c := f.grouping()
-	c.contains("name", f.Search)
+	s.contains(&c, "name", f.Search)
 	return c
 }
 
@@ -96,7 +98,7 @@ func (s *Store) Calls(ctx context.Context, f CallFilter) ([]Call, error) {
 	stretches, err := s.stretchesWith(ctx, f)
 	calls, size := []Call{}, pageSize(f.Limit)
 	for i := 0; err == nil && i < len(stretches) && len(calls) < size; i++ {
-		c := f.conditions()
+		c := s.matching(f)
 		c.add("id >= ?", max(stretches[i].from, micros(f.Since)))
 		c.add("id < ?", min(stretches[i].to, cmp.Or(f.Before, math.MaxInt64)))
 		var more []Call
@@ -114,20 +116,5 @@ func (s *Store) CountCalls(ctx context.Context, f CallFilter) (int, error) {
 	if f.Search == "" {
 		return s.countByTotals(ctx, f)
 	}
-	c := f.conditions()
-	c.add("id >= ?", micros(f.Since))
-	return readOne(ctx, s, scalar[int], `SELECT count(*) FROM calls`+c.where(), c.args...)
-}
-
-// PruneCalls deletes the calls that ended before a time, a little at a time so
-// that new ones are not kept waiting.
-func (s *Store) PruneCalls(ctx context.Context, before time.Time) error {
-	for {
-		err := s.writeOne(ctx, `DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE id < $1 ORDER BY id LIMIT 2000)`, micros(before))
-		if errors.Is(err, ErrNotFound) {
-			return s.pruneTotals(ctx, before)
-		} else if err != nil {
-			return err
-		}
-	}
+	return s.countByNames(ctx, f)
 }

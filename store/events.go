@@ -36,7 +36,7 @@ func (s *Store) Events(ctx context.Context, f EventFilter) ([]Event, error) {
 	c.add("actor = ?", f.Actor)
 	c.add("id >= ?", micros(f.Since))
 	c.add("id < ?", f.Before)
-	c.contains("action", f.Search)
+	s.contains(&c, "action", f.Search)
 	columns := func(e *Event) []any { return []any{&e.ID, &e.Actor, &e.Action} }
 	events, err := readAll(ctx, s, columns, `SELECT id, actor, action FROM events`+c.where()+newestFirst(f.Limit), c.args...)
 	for i := range events {

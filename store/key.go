@@ -1,12 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"crypto/aes"
-	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
@@ -16,7 +16,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/natefinch/atomic"
 )
@@ -26,34 +25,6 @@ const keyBytes = 32
 // kindSeed is the value that DeriveKey starts from. It outlives a rotation, so
 // that sign-ins and cached catalogs do, and opening it proves that a key is the right one.
 const kindSeed SealedKind = "seed"
-
-// sealer encrypts with AES-256-GCM. Each value is bound to a label, so that one
-// row's ciphertext cannot be passed off as another's.
-type sealer struct {
-	key  []byte
-	aead cipher.AEAD
-}
-
-func newSealer(key []byte) (sealer, error) {
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return sealer{}, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return sealer{key, aead}, err
-}
-
-func (c *sealer) seal(label string, value []byte) []byte {
-	return c.aead.Seal(nil, nil, value, []byte(label))
-}
-
-func (c *sealer) open(label string, sealed []byte) ([]byte, error) {
-	value, err := c.aead.Open(nil, nil, sealed, []byte(label))
-	if err != nil {
-		return nil, fmt.Errorf("decrypt %s: %w", label, err)
-	}
-	return value, nil
-}
 
 // DeriveKey returns a 32-byte key for one purpose, such as signing cookies. It
 // does not change when the key is rotated, so it must not encrypt what is stored.
@@ -68,53 +39,49 @@ func (s *Store) DeriveKey(purpose string) []byte {
 // KeyFile is where the key is kept. It is empty if the key came from the environment.
 func (s *Store) KeyFile() string { return s.keyFile }
 
-// unlock finds the key that this database is encrypted with. There may be
-// several to try, as there are while a rotation is under way.
-func (s *Store) unlock(ctx context.Context, home, keys string) error {
-	seed, err := readOne(ctx, s, sealedColumns, selectSealed, kindSeed)
-	fresh := errors.Is(err, ErrNotFound)
-	if err != nil && !fresh {
-		return err
-	}
-	source := "CONSOLE_SECRET_KEY"
+// unlock checks that the database is encrypted with one of the keys, and a new one with the first.
+func (s *Store) unlock(ctx context.Context, o Options) error {
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		seeds, err := scanAll(ctx, tx, sealedColumns, selectSealed, kindSeed)
+		if err == nil {
+			err = s.loadKeys(o, len(seeds) == 0)
+		}
+		if err != nil {
+			return err
+		}
+		if len(seeds) == 0 {
+			s.seed = randomKey()
+			return execAll(ctx, tx, putSealed(s.keys.list()[0], Sealed{Kind: kindSeed, Value: s.seed}))
+		}
+		if s.seed, err = s.keys.open(seeds[0].label(), seeds[0].Value); err != nil {
+			return fmt.Errorf("%s is not the key that this database was encrypted with", s.keySource())
+		}
+		return nil
+	})
+}
+
+// loadKeys reads one key or, as there are while a rotation is under way, several.
+func (s *Store) loadKeys(o Options, mayCreate bool) (err error) {
+	keys := o.Key
 	if keys == "" {
-		s.keyFile = filepath.Join(home, "secret.key")
-		source = s.keyFile
-		if keys, err = readKeyFile(source, fresh); err != nil {
+		s.keyFile = filepath.Join(o.Home, "secret.key")
+		if keys, err = readKeyFile(s.keyFile, mayCreate); err != nil {
 			return err
 		}
 	}
 	for text := range strings.SplitSeq(strings.ReplaceAll(strings.TrimSpace(keys), "\n", ","), ",") {
 		key, err := decodeKey(text)
-		if err == nil {
-			s.cipher, err = newSealer(key)
-		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", source, err)
+			return fmt.Errorf("%s: %w", s.keySource(), err)
 		}
-		if fresh {
-			if seed, err = s.plantSeed(ctx); err != nil {
-				return err
-			}
-			fresh = false
-		}
-		if s.seed, err = s.cipher.open(seed.label(), seed.Value); err == nil {
-			return nil
+		if _, err := s.keys.add(key); err != nil {
+			return err
 		}
 	}
-	return fmt.Errorf("%s is not the key that this database was encrypted with", source)
+	return nil
 }
 
-// plantSeed returns the seed of a new database. Of replicas that start together, the first one's stays.
-func (s *Store) plantSeed(ctx context.Context) (Sealed, error) {
-	seed := Sealed{Kind: kindSeed}
-	err := s.write(ctx, stmt(`INSERT INTO sealed (kind, name, server, value, updated_at) VALUES ($1, '', '', $2, $3) ON CONFLICT DO NOTHING`,
-		kindSeed, s.cipher.seal(seed.label(), randomKey()), millis(time.Now())))
-	if err != nil {
-		return seed, err
-	}
-	return readOne(ctx, s, sealedColumns, selectSealed, kindSeed)
-}
+func (s *Store) keySource() string { return cmp.Or(s.keyFile, "CONSOLE_SECRET_KEY") }
 
 func randomKey() []byte {
 	key := make([]byte, keyBytes)
@@ -127,7 +94,7 @@ func readKeyFile(path string, create bool) (string, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return string(text), err
 	} else if !create {
-		return "", fmt.Errorf("the database is encrypted, but %s is missing: put it back or set CONSOLE_SECRET_KEY", path)
+		return "", fmt.Errorf("the data is encrypted, but %s is missing: put it back or set CONSOLE_SECRET_KEY", path)
 	}
 	key := randomKey()
 	return hex.EncodeToString(key), writeKeyFile(path, key)

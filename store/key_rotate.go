@@ -27,9 +27,17 @@ var encrypted = []struct{ rows, read, write string }{
 // else a random one. The key file holds both keys meanwhile, so the database
 // opens after a crash at any point.
 func (s *Store) RotateKey(ctx context.Context, given string) error {
-	s.keying.Lock()
-	defer s.keying.Unlock()
-	next, err := s.nextSealer(given)
+	s.rotating.Lock()
+	defer s.rotating.Unlock()
+	var old sealer
+	err := s.attempt(ctx, func(ctx context.Context) (err error) {
+		old, err = s.keys.inForce(ctx, s.db)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	next, err := s.nextSealer(given, old)
 	if err != nil {
 		return err
 	}
@@ -39,14 +47,13 @@ func (s *Store) RotateKey(ctx context.Context, given string) error {
 		}
 		return writeKeyFile(s.keyFile, keys...)
 	}
-	if err := keep(next.key, s.cipher.key); err != nil {
+	if err := keep(next.key, old.key); err != nil {
 		return fault.New(fault.Unavailable, "Nothing was changed, as the key file cannot be written: %w", err)
 	}
 	// Both keys stay after an error, since a commit that reports one may still have reached the disk.
 	if err := s.reseal(ctx, next); err != nil {
 		return err
 	}
-	s.cipher = next
 	if err := keep(next.key); err != nil {
 		return fault.New(fault.Unavailable, "The new key is in force, but the old one is still on the second line of %s: %w", s.keyFile, err)
 	}
@@ -57,22 +64,24 @@ func (s *Store) RotateKey(ctx context.Context, given string) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	_, err = s.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
-	return err
+	return explain(ctx, err)
 }
 
-func (s *Store) nextSealer(given string) (sealer, error) {
+func (s *Store) nextSealer(given string, old sealer) (sealer, error) {
 	if given == "" && s.keyFile != "" {
-		return newSealer(randomKey())
+		return s.keys.add(randomKey())
 	}
 	switch key, err := decodeKey(given); {
 	case given == "":
 		return sealer{}, fault.Field("key", "The key comes from CONSOLE_SECRET_KEY, which the console cannot change. Give the new key, and keep it for the next start.")
 	case err != nil:
 		return sealer{}, fault.Field("key", "%w", err)
-	case bytes.Equal(key, s.cipher.key):
+	case bytes.Equal(key, old.key):
 		return sealer{}, fault.Field("key", "That key is the one in use.")
+	case s.Shared() && !s.keys.has(key):
+		return sealer{}, fault.Field("key", "The other replicas could not read what this key encrypts. First restart each of them, this one too, with CONSOLE_SECRET_KEY set to NEW,OLD.")
 	default:
-		return newSealer(key)
+		return s.keys.add(key)
 	}
 }
 
@@ -88,7 +97,7 @@ func (s *Store) reseal(ctx context.Context, next sealer) error {
 			for i := 0; err == nil && i < len(rows); i++ {
 				var value []byte
 				if err = tx.QueryRowContext(ctx, column.read, rows[i].id).Scan(&value); err == nil {
-					value, err = s.cipher.open(rows[i].label, value)
+					value, err = s.keys.open(rows[i].label, value)
 				}
 				if err == nil {
 					_, err = tx.ExecContext(ctx, column.write, rows[i].id, next.seal(rows[i].label, value))

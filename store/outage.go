@@ -26,6 +26,9 @@ const (
 	callLogLimit = 5 * time.Second
 )
 
+// tooLarge is PostgreSQL's code for a key that does not fit in an index.
+const tooLarge = "54000"
+
 var errSilent = fault.New(fault.Unavailable, "The database does not answer. The console carries on by itself once it does.")
 
 type unhurriedKey struct{}
@@ -107,6 +110,9 @@ func explain(ctx context.Context, err error) error {
 		}
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		if refusal.Code == tooLarge {
+			return fault.New(fault.Limit, "A name is too long for the database, which takes about 2,500 bytes.")
+		}
 		// The classes are connection, transaction state, sign-in, no such database, resources, locks, operator and system.
 		if len(refusal.Code) > 2 && strings.Contains("08 25 28 3D 53 55 57 58", refusal.Code[:2]) {
 			return fault.New(fault.Unavailable, "The database is not available: %w", refusal)

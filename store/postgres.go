@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -16,10 +15,15 @@ import (
 // sessionSettings keep a lock from holding this replica for long, and a frozen
 // replica from holding the write lock. No query here is worth compiling.
 const sessionSettings = `SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed';
-	SET lock_timeout = '2s'; SET idle_in_transaction_session_timeout = '10s'; SET jit = off;`
+	SET lock_timeout = '2s'; SET idle_in_transaction_session_timeout = '10s'; SET jit = off;
+	SELECT pg_advisory_lock_shared(` + useLock + `);`
 
-// writeLock is the advisory lock that stands in for SQLite's single writer.
-const writeLock = 0x6d6370636f6e01
+// The keys of two advisory locks, which a console in another schema does not share. writeLock stands in
+// for SQLite's single writer. Every connection has a share of useLock, so a restore can tell that a console runs.
+const (
+	writeLock = `1835233001, hashtext(current_schema())`
+	useLock   = `1835233002, hashtext(current_schema())`
+)
 
 func (s *Store) connectPostgres(ctx context.Context, o Options) error {
 	if o.Key == "" {
@@ -66,16 +70,16 @@ func openPostgres(config *pgx.ConnConfig, settings string, connections int) *sql
 	}))})
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	db.SetConnMaxIdleTime(5 * time.Minute)
 	return db
 }
 
+// unhurriedSettings suit a transaction that waits its turn, or for a file to be read or written.
+const unhurriedSettings = `SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '10min';`
+
 func takeWriteLock(ctx context.Context, tx *sql.Tx) error {
+	script := `SELECT pg_advisory_xact_lock(` + writeLock + `)`
 	if isUnhurried(ctx) {
-		if _, err := tx.ExecContext(ctx, `SET LOCAL lock_timeout = 0`); err != nil {
-			return err
-		}
+		script = unhurriedSettings + script
 	}
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(writeLock))
-	return err
+	return execAll(ctx, tx, stmt(script))
 }

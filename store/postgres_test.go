@@ -26,9 +26,6 @@ func TestReplicasStartTogether(t *testing.T) {
 			}
 			defer s.Close()
 			keys[i] = s.DeriveKey("cookies")
-			if err := s.LogCall(&Call{Name: "a\x00b"}); err != nil {
-				t.Error(err)
-			}
 		})
 	}
 	replicas.Wait()

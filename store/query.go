@@ -1,13 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 )
 
 // ErrNotFound reports that no row matched.
@@ -106,89 +106,49 @@ func scanAll[T any](ctx context.Context, from querier, columns func(*T) []any, q
 }
 
 func readOne[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) (T, error) {
-	var item T
-	err := s.attempt(ctx, func(ctx context.Context) error {
-		return s.db.QueryRowContext(ctx, query, args...).Scan(columns(&item)...)
-	})
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrNotFound
-	}
-	return item, err
+	return first(readAll(ctx, s, columns, query, args...))
 }
 
-func scalar[T any](value *T) []any { return []any{value} }
-
-// conditions builds a WHERE clause whose values all travel as arguments.
-type conditions struct {
-	clauses []string
-	args    []any
+func scanOne[T any](ctx context.Context, from querier, columns func(*T) []any, query string, args ...any) (T, error) {
+	return first(scanAll(ctx, from, columns, query, args...))
 }
 
-// add appends a clause if value is set. In the clause, ? stands for the value.
-func (c *conditions) add(clause string, value any) {
-	if value != "" && value != int64(0) {
-		c.args = append(c.args, value)
-		c.clauses = append(c.clauses, strings.ReplaceAll(clause, "?", fmt.Sprintf("$%d", len(c.args))))
+func first[T any](all []T, err error) (item T, _ error) {
+	if err == nil && len(all) > 0 {
+		return all[0], nil
 	}
+	return item, cmp.Or(err, ErrNotFound)
 }
 
-func (c *conditions) contains(column, text string) {
-	if text != "" {
-		escaped := strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text)
-		c.add("lower("+column+`) LIKE lower(?) ESCAPE '\'`, "%"+escaped+"%")
-	}
-}
-
-func (c *conditions) where() string {
-	if len(c.clauses) == 0 {
-		return ""
-	}
-	return " WHERE " + strings.Join(c.clauses, " AND ")
-}
-
-// stamp scans Unix milliseconds into a time.
-type stamp time.Time
-
-func (t *stamp) Scan(value any) error {
-	ms, ok := value.(int64)
-	if !ok {
-		return fmt.Errorf("a time is stored as %T", value)
-	}
-	if ms != 0 {
-		*t = stamp(time.UnixMilli(ms))
+// insertRows writes rows of equal width, many to a statement. The query has %s in their place.
+func (s *Store) insertRows(ctx context.Context, tx *sql.Tx, query string, rows [][]any) error {
+	var prepared *sql.Stmt
+	for chunk := range slices.Chunk(rows, maxRowsPerInsert) {
+		var err error
+		if prepared == nil || len(chunk) < maxRowsPerInsert {
+			if prepared, err = tx.PrepareContext(ctx, fmt.Sprintf(query, s.placeholders(len(chunk), len(chunk[0])))); err != nil {
+				return err
+			}
+			defer prepared.Close()
+		}
+		if _, err := prepared.ExecContext(ctx, slices.Concat(chunk...)...); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func millis(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
+// placeholders spells the rows of a VALUES list. SQLite takes numbered ones too, but binds many of them slowly.
+func (s *Store) placeholders(rows, width int) string {
+	marks := slices.Repeat([]string{"?"}, rows*width)
+	for i := 0; s.Shared() && i < len(marks); i++ {
+		marks[i] = fmt.Sprintf("$%d", i+1)
 	}
-	return t.UnixMilli()
+	var tuples []string
+	for row := range slices.Chunk(marks, width) {
+		tuples = append(tuples, "("+strings.Join(row, ", ")+")")
+	}
+	return strings.Join(tuples, ", ")
 }
 
-func micros(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMicro()
-}
-
-// clock hands out ids that are times in microseconds, and never the same one twice.
-type clock struct{ last atomic.Int64 }
-
-// skipTo makes later ids higher than this one.
-func (c *clock) skipTo(id int64) {
-	for last := c.last.Load(); last < id && !c.last.CompareAndSwap(last, id); {
-		last = c.last.Load()
-	}
-}
-
-func (c *clock) next() int64 {
-	for {
-		last := c.last.Load()
-		if id := max(last+1, time.Now().UnixMicro()); c.last.CompareAndSwap(last, id) {
-			return id
-		}
-	}
-}
+func scalar[T any](value *T) []any { return []any{value} }

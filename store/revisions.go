@@ -18,12 +18,12 @@ const revisionLabel = "revision"
 
 // AddRevision records the text that is now in force.
 func (s *Store) AddRevision(ctx context.Context, text []byte, author, note string) error {
-	s.keying.RLock()
-	defer s.keying.RUnlock()
-	return s.write(ctx, stmt(`
-		INSERT INTO revisions (id, document, author, note, created_at)
-		SELECT coalesce(max(id), 0) + 1, $1, $2, $3, $4 FROM revisions`,
-		s.cipher.seal(revisionLabel, text), author, note, millis(time.Now())))
+	return s.writeSealed(ctx, func(key sealer) []statement {
+		return []statement{stmt(`
+			INSERT INTO revisions (id, document, author, note, created_at)
+			SELECT coalesce(max(id), 0) + 1, $1, $2, $3, $4 FROM revisions`,
+			key.seal(revisionLabel, text), author, note, millis(time.Now()))}
+	})
 }
 
 // Revisions lists the latest revisions, newest first.
@@ -34,12 +34,10 @@ func (s *Store) Revisions(ctx context.Context, limit int) ([]Revision, error) {
 
 // RevisionText returns one revision's text. The id 0 stands for the newest.
 func (s *Store) RevisionText(ctx context.Context, id int64) ([]byte, error) {
-	s.keying.RLock()
-	defer s.keying.RUnlock()
 	sealed, err := readOne(ctx, s, scalar[[]byte],
 		`SELECT document FROM revisions WHERE id = $1 OR $1 = 0 ORDER BY id DESC LIMIT 1`, id)
 	if err != nil {
 		return nil, err
 	}
-	return s.cipher.open(revisionLabel, sealed)
+	return s.keys.open(revisionLabel, sealed)
 }

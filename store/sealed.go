@@ -31,36 +31,35 @@ const selectSealed = `SELECT kind, name, server, value, updated_at FROM sealed W
 
 // PutSealed stores or replaces values, all or none.
 func (s *Store) PutSealed(ctx context.Context, values ...Sealed) error {
-	s.keying.RLock()
-	defer s.keying.RUnlock()
-	var statements []statement
-	for _, v := range values {
-		statements = append(statements, stmt(`
-			INSERT INTO sealed (kind, name, server, value, updated_at) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (kind, name) DO UPDATE SET server = $3, value = $4, updated_at = $5`,
-			v.Kind, v.Name, v.Server, s.cipher.seal(v.label(), v.Value), millis(time.Now())))
-	}
-	return s.write(ctx, statements...)
+	return s.writeSealed(ctx, func(key sealer) (statements []statement) {
+		for _, v := range values {
+			statements = append(statements, putSealed(key, v))
+		}
+		return statements
+	})
+}
+
+func putSealed(key sealer, v Sealed) statement {
+	return stmt(`
+		INSERT INTO sealed (kind, name, server, value, updated_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (kind, name) DO UPDATE SET server = $3, value = $4, updated_at = $5`,
+		v.Kind, v.Name, v.Server, key.seal(v.label(), v.Value), millis(time.Now()))
 }
 
 // Sealed returns one value, decrypted.
 func (s *Store) Sealed(ctx context.Context, kind SealedKind, name string) (Sealed, error) {
-	s.keying.RLock()
-	defer s.keying.RUnlock()
 	v, err := readOne(ctx, s, sealedColumns, selectSealed+` AND name = $2`, kind, name)
 	if err == nil {
-		v.Value, err = s.cipher.open(v.label(), v.Value)
+		v.Value, err = s.keys.open(v.label(), v.Value)
 	}
 	return v, err
 }
 
 // AllSealed returns every value of a kind, decrypted.
 func (s *Store) AllSealed(ctx context.Context, kind SealedKind) ([]Sealed, error) {
-	s.keying.RLock()
-	defer s.keying.RUnlock()
 	values, err := readAll(ctx, s, sealedColumns, selectSealed+` ORDER BY name`, kind)
 	for i := 0; err == nil && i < len(values); i++ {
-		values[i].Value, err = s.cipher.open(values[i].label(), values[i].Value)
+		values[i].Value, err = s.keys.open(values[i].label(), values[i].Value)
 	}
 	return values, err
 }

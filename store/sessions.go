@@ -49,11 +49,11 @@ func (s *Store) UpdateSession(ctx context.Context, v Session) error {
 		v.ID, v.Name, v.Agent, v.Audience, v.Posture, v.Sandboxed, v.Disclosure)
 }
 
-// RecordUse stores the client and the time of last use of each session.
+// RecordUse stores the client and the time of last use of each session, unless another replica saw a later one.
 func (s *Store) RecordUse(ctx context.Context, sessions []Session) error {
 	var statements []statement
 	for _, v := range sessions {
-		statements = append(statements, stmt(`UPDATE sessions SET client = $2, used_at = $3 WHERE id = $1`, v.ID, v.Client, millis(v.Used)))
+		statements = append(statements, stmt(`UPDATE sessions SET client = $2, used_at = $3 WHERE id = $1 AND used_at <= $3`, v.ID, v.Client, millis(v.Used)))
 	}
 	return s.write(ctx, statements...)
 }

@@ -25,11 +25,11 @@ type Options struct {
 
 // Store is the console's database.
 type Store struct {
-	// keying is held from using cipher until its row is read or written, so that no rotation comes between.
-	keying  sync.RWMutex
-	cipher  sealer
+	keys    keyring
 	seed    []byte
 	keyFile string
+	// rotating lets one RotateKey run at a time.
+	rotating sync.Mutex
 
 	// postgres is nil on SQLite.
 	postgres *pgx.ConnConfig
@@ -44,8 +44,8 @@ type Store struct {
 	writing sync.Mutex
 	ids     clock
 	calls   callWriter
-	// summing lets one SumCalls run at a time.
-	summing sync.Mutex
+	// summing lets those who ask at once share one SumCalls.
+	summing singleflight.Group
 }
 
 // Open opens the database, and creates or upgrades its tables.
@@ -55,7 +55,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, err
 	}
 	if err = s.transact(unhurried(ctx), s.upgrade); err == nil {
-		err = s.unlock(ctx, o.Home, o.Key)
+		err = s.unlock(unhurried(ctx), o)
 	}
 	if err == nil {
 		err = s.startCallWriter(ctx)

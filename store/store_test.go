@@ -9,13 +9,26 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"mcpconsole/store/storetest"
 )
 
-func optionsFor(_ *testing.T, home string) Options { return Options{Home: home} }
+// chosenOptions are for a new database of the kind that the tests run on.
+func chosenOptions(t *testing.T) Options {
+	url, key := storetest.Chosen(t)
+	return Options{Home: t.TempDir(), Key: key, DatabaseURL: url}
+}
 
-func openForTest(t *testing.T, home string) *Store {
+func check(t *testing.T, errs ...error) {
 	t.Helper()
-	s, err := Open(t.Context(), optionsFor(t, home))
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openForTest(t *testing.T, o Options) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +41,7 @@ func TestSealedValuesAreEncryptedAndBoundToTheirRow(t *testing.T) {
 	if err := os.Mkdir(home, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	s, ctx := openForTest(t, home), t.Context()
+	s, ctx := openForTest(t, Options{Home: home}), t.Context()
 	if err := s.PutSealed(ctx, Sealed{Kind: KindSecret, Name: "a", Value: []byte("value-of-a")}, Sealed{Kind: KindSecret, Name: "b"}); err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +60,7 @@ func TestSealedValuesAreEncryptedAndBoundToTheirRow(t *testing.T) {
 }
 
 func TestForgetServerSparesSecretsUsedElsewhere(t *testing.T) {
-	s, ctx := openForTest(t, t.TempDir()), t.Context()
+	s, ctx := openForTest(t, chosenOptions(t)), t.Context()
 	err := s.PutSealed(ctx, Sealed{Kind: KindSecret, Name: "own", Server: "m"}, Sealed{Kind: KindSecret, Name: "lent", Server: "m"}, Sealed{Kind: KindSecret, Name: "other", Server: "n"})
 	if err := errors.Join(err, s.ForgetServer(ctx, "m", []string{"lent"})); err != nil {
 		t.Fatal(err)
@@ -58,7 +71,7 @@ func TestForgetServerSparesSecretsUsedElsewhere(t *testing.T) {
 }
 
 func TestLoggedCallHasCommitted(t *testing.T) {
-	s := openForTest(t, t.TempDir())
+	s := openForTest(t, chosenOptions(t))
 	var callers sync.WaitGroup
 	for i := range 64 {
 		callers.Go(func() {
@@ -73,18 +86,18 @@ func TestLoggedCallHasCommitted(t *testing.T) {
 }
 
 func TestDatabaseOfANewerConsoleIsRefused(t *testing.T) {
-	home := t.TempDir()
-	if err := openForTest(t, home).write(t.Context(), stmt(`INSERT INTO schema_versions VALUES (9999)`)); err != nil {
+	o := chosenOptions(t)
+	if err := openForTest(t, o).write(t.Context(), stmt(`INSERT INTO schema_versions VALUES (9999)`)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(t.Context(), optionsFor(t, home)); err == nil || !strings.Contains(err.Error(), "newer console") {
+	if _, err := Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), "newer console") {
 		t.Fatal(err)
 	}
 }
 
 func TestRotationLeavesNoOldCiphertext(t *testing.T) {
 	home := t.TempDir()
-	s, ctx := openForTest(t, home), t.Context()
+	s, ctx := openForTest(t, Options{Home: home}), t.Context()
 	var old [][]byte
 	for _, name := range []string{"kept", "deleted"} {
 		err := s.PutSealed(ctx, Sealed{Kind: KindSecret, Name: name, Value: make([]byte, 20000)})

@@ -18,6 +18,7 @@ import (
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/redact"
 	"mcpconsole/store"
+	"mcpconsole/store/storetest"
 )
 
 // site is the router over a real database and gateway.
@@ -47,7 +48,8 @@ func openSite(t *testing.T, document string, o Options, passive bool) *site {
 	if err := os.WriteFile(file, []byte(document), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	db := must(store.Open(t.Context(), store.Options{Home: home}))
+	address, key := storetest.Chosen(t)
+	db := must(store.Open(t.Context(), store.Options{Home: home, Key: key, DatabaseURL: address}))
 	t.Cleanup(func() { db.Close() })
 	o.Auth = must(auth.New(t.Context(), db))
 	o.Gateway = must(gateway.Open(t.Context(), gateway.Options{Home: home, Store: db, Auth: o.Auth, Logger: logger, Redactor: &redact.Set{}, Passive: passive}))

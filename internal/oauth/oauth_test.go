@@ -18,6 +18,7 @@ import (
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/redact"
 	"mcpconsole/store"
+	"mcpconsole/store/storetest"
 )
 
 func must[T any](value T, err error) T {
@@ -31,9 +32,14 @@ func check(err error) {
 	}
 }
 
-// openService stands for one process: each has its own connection to the database in home.
-func openService(t *testing.T, home string, network Network) *Service {
-	db := must(store.Open(t.Context(), store.Options{Home: home}))
+func newDatabase(t *testing.T) store.Options {
+	address, key := storetest.Chosen(t)
+	return store.Options{Home: t.TempDir(), Key: key, DatabaseURL: address}
+}
+
+// openService stands for one process: each has its own connection to the database.
+func openService(t *testing.T, database store.Options, network Network) *Service {
+	db := must(store.Open(t.Context(), database))
 	s := must(Open(t.Context(), Options{
 		Store: db, Logger: slog.Default(), Redactor: &redact.Set{}, Network: network, Changed: func(Account, *Problem) {},
 		TLS: func(*config.Resolved) (*tls.Config, error) { return &tls.Config{}, nil },
@@ -47,17 +53,17 @@ func openService(t *testing.T, home string, network Network) *Service {
 
 type fixture struct {
 	*Service
-	home     string
+	database store.Options
 	provider *provider.Provider
 	account  Account
 }
 
 func newFixture(t *testing.T) fixture {
-	p, home := provider.New(provider.Quirks{}, mock.Options{}), t.TempDir()
+	p, database := provider.New(provider.Quirks{}, mock.Options{}), newDatabase(t)
 	server := httptest.NewServer(p)
 	t.Cleanup(server.Close)
 	spec := &config.Resolved{Name: "m", Entry: config.Entry{URL: server.URL + "/mcp", Auth: config.AuthOAuth}}
-	return fixture{openService(t, home, SystemNetwork()), home, p, Account{Spec: spec}}
+	return fixture{openService(t, database, SystemNetwork()), database, p, Account{Spec: spec}}
 }
 
 // approved begins a sign-in, and returns the provider's answer to it.
@@ -103,7 +109,7 @@ func (f fixture) stall(ctx context.Context, t *testing.T) (resume func() error) 
 
 func TestOneRefreshAcrossProcesses(t *testing.T) {
 	f := newFixture(t)
-	processes := []*Service{f.Service, openService(t, f.home, SystemNetwork())}
+	processes := []*Service{f.Service, openService(t, f.database, SystemNetwork())}
 	f.signIn(t.Context())
 	for round := 1; round <= 5; round++ {
 		f.provider.Expire()
@@ -124,7 +130,7 @@ func TestOneRefreshAcrossProcesses(t *testing.T) {
 func TestOneProcessFinishesASignInThatAnotherBegan(t *testing.T) {
 	f := newFixture(t)
 	id, answer := f.approved(t.Context())
-	claim := must(openService(t, f.home, SystemNetwork()).Claim(t.Context(), id))
+	claim := must(openService(t, f.database, SystemNetwork()).Claim(t.Context(), id))
 	if _, err := f.Claim(t.Context(), id); !errors.Is(err, ErrUsed) {
 		t.Fatalf("a second claim gave %v", err)
 	}
@@ -170,7 +176,7 @@ func TestRefreshOutlivesItsCaller(t *testing.T) {
 	cancel()
 	_ = resume() // it may have failed or not
 	f.Close()
-	if err := f.use(t.Context(), openService(t, f.home, SystemNetwork())); err != nil || f.provider.Count("refresh") != 1 {
+	if err := f.use(t.Context(), openService(t, f.database, SystemNetwork())); err != nil || f.provider.Count("refresh") != 1 {
 		t.Fatalf("after %d refreshes: %v", f.provider.Count("refresh"), err)
 	}
 }

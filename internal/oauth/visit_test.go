@@ -47,7 +47,7 @@ func pretendNetwork(t *testing.T, handler http.HandlerFunc) (*Service, *pretend)
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	p := &pretend{lookups: map[string]int{}}
-	return openService(t, t.TempDir(), Network{
+	return openService(t, newDatabase(t), Network{
 		Lookup: p.lookup,
 		Proxy:  http.ProxyURL(nil),
 		Dial: func(_ context.Context, network, address string) (net.Conn, error) {

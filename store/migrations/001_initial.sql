@@ -132,6 +132,19 @@ CREATE TABLE call_totals (
   PRIMARY KEY (span, start, user_id, session_id, server, outcome)
 );
 
+-- Counts of the same calls by name, which a search reads in place of the log.
+CREATE TABLE call_names (
+  name TEXT NOT NULL,
+  user_id TEXT NOT NULL,
+  session_id TEXT NOT NULL,
+  server TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  calls BIGINT NOT NULL,
+  first_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  PRIMARY KEY (name, user_id, session_id, server, outcome)
+);
+
 -- The calls up to id are summed. No replica may add one up to closed, so that none is missed.
 CREATE TABLE call_totals_mark (id BIGINT NOT NULL, closed BIGINT NOT NULL);
 INSERT INTO call_totals_mark VALUES (0, 0);
