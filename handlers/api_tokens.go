@@ -14,7 +14,9 @@ func (h *Handlers) apiTokensOf(x *Exchange, userID string) ([]gateway.APIToken, 
 
 // APITokenCreate makes an API token for the user, and shows it this once.
 func (h *Handlers) APITokenCreate(x *Exchange) error {
-	created, err := h.Gateway.CreateAPIToken(x.ctx, x.user, "", x.field("name"))
+	created, err := h.Gateway.CreateAPIToken(x.ctx, x.user, gateway.TokenOptions{
+		Name: x.field("name"), ExpiresIn: x.field("expiresIn"), Metrics: x.field("metrics") != "",
+	})
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"slices"
+	"strings"
 
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
@@ -61,6 +62,15 @@ func (h *Handlers) UserRole(x *Exchange) error {
 // UserSwitch enables or disables a user.
 func (h *Handlers) UserSwitch(x *Exchange) error {
 	return h.Gateway.UpdateUser(x.ctx, x.user, x.r.PathValue("user"), gateway.UserChange{Disabled: new(!x.switchedOn())})
+}
+
+// UserDelete removes a user with all that they own.
+func (h *Handlers) UserDelete(x *Exchange) error {
+	warnings, err := h.Gateway.DeleteUser(x.ctx, x.user, x.r.PathValue("user"))
+	if err != nil {
+		return err
+	}
+	return x.redirect(views.UsersPath, strings.Join(append([]string{"The user is deleted."}, warnings...), " "))
 }
 
 // UserSignOut signs out the user that the URL names or, if it names none, the one who asks.

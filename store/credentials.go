@@ -13,6 +13,8 @@ const (
 	Browser CredentialKind = "browser"
 	API     CredentialKind = "api"
 	Link    CredentialKind = "link"
+	// Metrics reaches /metrics alone.
+	Metrics CredentialKind = "metrics"
 	// Local is the one in the home folder, which the CLI reads.
 	Local CredentialKind = "local"
 )

@@ -41,6 +41,13 @@ func (s *Store) UpdateUser(ctx context.Context, id, role string, disabled bool) 
 	return s.writeOne(ctx, `UPDATE users SET role = $2, disabled = $3 WHERE id = $1`, id, role, disabled)
 }
 
+// DeleteUser removes a user with all that refers to them. The credentials of home folders pass to the heir.
+func (s *Store) DeleteUser(ctx context.Context, id, heir string) error {
+	return s.write(ctx,
+		stmt(`UPDATE credentials SET user_id = $2 WHERE user_id = $1 AND kind = $3`, id, heir, Local),
+		stmt(`DELETE FROM users WHERE id = $1`, id))
+}
+
 // SetPassword replaces a password, and ends the user's browser sign-ins and links.
 func (s *Store) SetPassword(ctx context.Context, id, hash string) error {
 	return s.write(ctx,

@@ -17,7 +17,7 @@ import (
 // Account is where users change their password, manage their API tokens and sign out.
 func Account(user auth.User, tokens []gateway.APIToken) Page {
 	table := apiTokenTable(tokens)
-	return Page{Title: "Account", Body: templ.Join(account(user), accountSecurity(table)), Live: []templ.Component{table}}
+	return Page{Title: "Account", Body: templ.Join(account(user), accountSecurity(user, table)), Live: []templ.Component{table}}
 }
 
 func account(user auth.User) templ.Component {

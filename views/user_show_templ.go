@@ -352,6 +352,15 @@ func userActions(self, user auth.User) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if user.ID != self.ID {
+			templ_7745c5c3_Err = accountAction("Delete", "Their sessions, chats, tokens and personal logins go too. The logs keep what they did.", Action{
+				ID: "delete-user", Label: "Delete", Class: "danger", URL: UserURL(user.ID, "/delete"),
+				Confirm: "Delete " + user.Name + "?", Consequence: "Their sessions, chats, tokens, saved approvals and personal logins are deleted. This cannot be undone.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -24,12 +24,13 @@ import (
 // private is in the name of all that the member owns.
 const private = "of-the-member"
 
-var callers = []string{"nobody", "session token", "another member", "member", "admin"}
+var callers = []string{"nobody", "session token", "metrics token", "another member", "member", "admin"}
 
 // reaches names the callers that each word of routeTable lets in.
 var reaches = map[string][]string{
 	"anyone": callers,
 	"client": {"session token"},
+	"scrape": {"metrics token"},
 	"user":   {"another member", "member", "admin"},
 	"owner":  {"member", "admin"},
 	"alone":  {"member"},
@@ -104,7 +105,7 @@ func (c *cast) try(who, method, route, input string) {
 			right = !stranger && status < http.StatusBadRequest
 		case welcome:
 			right = !stranger && status != http.StatusForbidden && status != http.StatusInternalServerError
-		case !known || who == "client":
+		case !known || who == "client" || who == "scrape":
 			right = stranger
 		default:
 			right = status == http.StatusForbidden || who == "owner" && status == http.StatusNotFound
@@ -130,12 +131,16 @@ func (c *cast) request(caller, method, route, input string) *httptest.ResponseRe
 	r.Header.Set(wire.VersionHeader, wire.Modern) // or a GET of /mcp would open a stream
 	if user, known := c.users[caller]; known {
 		// Both credentials are new each time, as some routes end them.
-		r.Header.Set("Authorization", "Bearer "+must(c.auth.NewAPIToken(c.t.Context(), user.ID, "test")))
+		r.Header.Set("Authorization", "Bearer "+must(c.auth.NewAPIToken(c.t.Context(), user.ID, "test", 0)))
 		token, hash := auth.NewToken("test")
 		must(0, c.store.AddCredential(c.t.Context(), store.Credential{ID: auth.NewID("t"), Hash: hash, Kind: store.Browser, UserID: user.ID}))
 		c.setCookie(r, token)
 	} else if caller == "session token" {
 		token := c.session().Token
+		r.Header.Set("Authorization", "Bearer "+token)
+		c.setCookie(r, token)
+	} else if caller == "metrics token" {
+		token := must(c.auth.NewMetricsToken(c.t.Context(), c.users["admin"].ID, "test", 0))
 		r.Header.Set("Authorization", "Bearer "+token)
 		c.setCookie(r, token)
 	}
@@ -167,7 +172,7 @@ func (c *cast) fill(route string) string {
 		case "{user}":
 			return member.ID
 		case "{token}":
-			must(c.auth.NewAPIToken(ctx, member.ID, private))
+			must(c.auth.NewAPIToken(ctx, member.ID, private, 0))
 			return must(c.gateway.APITokens(ctx, member))[0].ID
 		case "{approval}":
 			return c.hold()

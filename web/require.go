@@ -43,11 +43,15 @@ func apiUser(users *auth.Service, r *http.Request) (auth.User, error) {
 	if name, password, basic := r.BasicAuth(); basic {
 		return users.FromPassword(r.Context(), name, password)
 	}
+	return users.FromBearer(r.Context(), bearerToken(r))
+}
+
+func bearerToken(r *http.Request) string {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		token = ""
+		return ""
 	}
-	return users.FromBearer(r.Context(), token)
+	return token
 }
 
 func requireBearer(o Options) func(http.Handler) http.Handler {

@@ -5,6 +5,7 @@ package web
 //
 //	anyone  needs no credential
 //	client  takes a session's token, and nothing else
+//	scrape  takes a metrics token, and nothing else
 //	user    is for any user, and shows nothing of another's
 //	owner   is for admins and the member who owns what it names, and must succeed for both
 //	alone   is for the member whose conversation it names, and not for admins
@@ -105,6 +106,7 @@ user   POST   /api/v1/tokens
 owner  DELETE /api/v1/tokens/{token}
 admin  GET    /api/v1/users
 admin  POST   /api/v1/users
+admin  DELETE /api/v1/users/{user}
 admin  PATCH  /api/v1/users/{user}
 admin  POST   /api/v1/users/{user}/reset
 owner  POST   /api/v1/users/{user}/sign-out
@@ -138,6 +140,7 @@ anyone GET    /login/link
 anyone POST   /login/link
 user   POST   /logout
 client *      /mcp
+scrape GET    /metrics
 anyone GET    /readyz
 user   GET    /server-logins
 user   GET    /server-logins/server ?name=personal
@@ -218,6 +221,7 @@ admin  POST   /settings/secrets/rotate
 admin  GET    /settings/users
 admin  POST   /settings/users
 admin  GET    /settings/users/{user}
+admin  POST   /settings/users/{user}/delete
 admin  POST   /settings/users/{user}/enable
 admin  POST   /settings/users/{user}/reset
 admin  POST   /settings/users/{user}/role

@@ -13,6 +13,7 @@ func peopleAPI(r chi.Router, a *api.API) {
 	r.Get("/users", api.Serve(a, (*api.API).UserList))
 	r.Post("/users", api.Serve(a, (*api.API).UserInvite))
 	r.Patch("/users/{user}", api.Serve(a, (*api.API).UserUpdate))
+	r.Delete("/users/{user}", api.Serve(a, (*api.API).UserDelete))
 	r.Post("/users/{user}/reset", api.Serve(a, (*api.API).UserReset))
 	r.Post("/users/{user}/sign-out", api.Serve(a, (*api.API).UserSignOut))
 	r.Post("/login-links", api.Serve(a, (*api.API).LinkCreate))
@@ -67,6 +68,7 @@ func userRoutes(r chi.Router, h *handlers.Handlers) {
 	r.Get(user, h.Serve(h.UserShow))
 	r.Post(user+"/role", h.Serve(h.UserRole))
 	r.Post(user+"/enable", h.Serve(h.UserSwitch))
+	r.Post(user+"/delete", h.Serve(h.UserDelete))
 	r.Post(user+"/reset", h.Serve(h.UserReset))
 	r.Post(user+"/sign-out", h.Serve(h.UserSignOut))
 }

@@ -51,6 +51,7 @@ func New(o Options) http.Handler {
 		r.NotFound(refuseJSON(http.StatusNotFound, fault.New(fault.NotFound, "There is no such API route.")))
 		apiRoutes(r, o)
 	})
+	site.Get("/metrics", serveMetrics(o))
 
 	browser := site.With(known.refuseOtherSites(), compressPages)
 	openRoutes(browser, h)

@@ -59,11 +59,12 @@ var operations = map[string]operation{
 	"GET /users":                  {summary: "List the users"},
 	"POST /users":                 {summary: "Invite a user", body: reflect.TypeFor[Invitation]()},
 	"PATCH /users/{user}":         {summary: "Change a user", body: reflect.TypeFor[gateway.UserChange]()},
+	"DELETE /users/{user}":        {summary: "Delete a user with their sessions, chats, tokens and logins"},
 	"POST /users/{user}/reset":    {summary: "Reset a user's password"},
 	"POST /users/{user}/sign-out": {summary: "End a user's sign-ins"},
 	"POST /login-links":           {summary: "Make a one-time sign-in link", body: reflect.TypeFor[LinkRequest]()},
 	"GET /tokens":                 {summary: "List API tokens"},
-	"POST /tokens":                {summary: "Make an API token", body: reflect.TypeFor[TokenRequest]()},
+	"POST /tokens":                {summary: "Make an API token, or one for /metrics", body: reflect.TypeFor[gateway.TokenOptions]()},
 	"DELETE /tokens/{token}":      {summary: "Revoke an API token"},
 
 	"GET /sessions":                      {summary: "List the sessions"},

@@ -37,6 +37,12 @@ func (a *API) UserUpdate(r *Request) (Done, error) {
 	return done, a.Gateway.UpdateUser(r.Context(), r.User, r.param("user"), change)
 }
 
+// UserDelete removes a user with all that they own.
+func (a *API) UserDelete(r *Request) (Done, error) {
+	warnings, err := a.Gateway.DeleteUser(r.Context(), r.User, r.param("user"))
+	return Done{OK: true, Warnings: warnings}, err
+}
+
 // UserReset ends a user's password, and returns the link for a new one.
 func (a *API) UserReset(r *Request) (Link, error) {
 	return a.Gateway.ResetPassword(r.Context(), r.User, r.param("user"))
@@ -75,19 +81,13 @@ func (a *API) TokenList(r *Request) (Tokens, error) {
 	return Tokens{tokens}, err
 }
 
-// TokenRequest names a new API token. No user means the caller.
-type TokenRequest struct {
-	Name string `json:"name"`
-	User string `json:"user,omitempty"`
-}
-
 // TokenCreate makes an API token.
 func (a *API) TokenCreate(r *Request) (gateway.NewAPIToken, error) {
-	body, err := decode[TokenRequest](r)
+	body, err := decode[gateway.TokenOptions](r)
 	if err != nil {
 		return gateway.NewAPIToken{}, err
 	}
-	return a.Gateway.CreateAPIToken(r.Context(), r.User, body.User, body.Name)
+	return a.Gateway.CreateAPIToken(r.Context(), r.User, body)
 }
 
 // TokenRevoke deletes an API token.

@@ -7,6 +7,7 @@ import (
 
 	"mcpconsole/handlers/api"
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
 )
 
@@ -38,6 +39,7 @@ func (a *app) usersCommand() *cobra.Command {
 				return a.confirm(done, err, "Signed %s out everywhere. Their MCP clients keep working.", args[0])
 			},
 		},
+		a.userDeleteCommand(),
 		a.tokenCommand(),
 	)
 }
@@ -92,40 +94,20 @@ func (a *app) updateUser(c *cobra.Command, user string, change gateway.UserChang
 	return a.confirm(done, err, "%s %s.", user, outcome)
 }
 
-func (a *app) tokenCommand() *cobra.Command {
-	var user string
-	create := &cobra.Command{
-		Use: "create NAME", Short: "Make a token that acts as you", Args: cobra.ExactArgs(1),
-		Example: "  console users token create laptop\n  console users token create deploy --user ci --json",
+func (a *app) userDeleteCommand() *cobra.Command {
+	var yes bool
+	command := &cobra.Command{
+		Use: "delete USER", Short: "Delete a user with their sessions, chats, tokens and personal logins", Args: cobra.ExactArgs(1),
+		Example: "  console users delete maria --yes",
 		RunE: func(c *cobra.Command, args []string) error {
-			created, err := call[gateway.NewAPIToken](c.Context(), a, http.MethodPost, "/tokens", api.TokenRequest{Name: args[0], User: user})
-			return a.report(created, err, func() {
-				a.say("CONSOLE_URL=%s\nCONSOLE_TOKEN=%s", created.URL, created.Token)
-				a.note("The token acts as %s, and is shown only this once.", created.Owner)
-			})
+			if !yes {
+				return fault.New(fault.Invalid, "This deletes the sessions, chats, tokens and personal logins of %s for good. "+
+					"Add --yes to go ahead, or keep them with `console users disable`.", args[0])
+			}
+			done, err := call[api.Done](c.Context(), a, http.MethodDelete, path("/users/%s", args[0]), nil)
+			return a.confirm(done, err, "Deleted %s. The logs keep what they did.", args[0])
 		},
 	}
-	create.Flags().StringVar(&user, "user", "", "make it for another user (admins only)")
-	return group("token", "Manage API tokens, for the CLI on another machine and for scripts",
-		create,
-		&cobra.Command{
-			Use: "list", Short: "List your API tokens, or as an admin everyone's", Args: cobra.NoArgs,
-			Example: "  console users token list",
-			RunE: func(c *cobra.Command, _ []string) error {
-				list, err := call[api.Tokens](c.Context(), a, http.MethodGet, "/tokens", nil)
-				return a.report(list, err, func() {
-					table(a, list.Tokens, "No API tokens yet. Make one with `console users token create NAME`.", "NAME\tID\tOWNER\tCREATED",
-						func(t gateway.APIToken) []any { return []any{t.Name, t.ID, t.Owner, when(t.Created)} })
-				})
-			},
-		},
-		&cobra.Command{
-			Use: "revoke TOKEN", Short: "Revoke an API token, by id or, if it is yours, by name", Args: cobra.ExactArgs(1),
-			Example: "  console users token revoke ci",
-			RunE: func(c *cobra.Command, args []string) error {
-				done, err := call[api.Done](c.Context(), a, http.MethodDelete, path("/tokens/%s", args[0]), nil)
-				return a.confirm(done, err, "Revoked %s.", args[0])
-			},
-		},
-	)
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "go ahead, though it cannot be undone")
+	return command
 }

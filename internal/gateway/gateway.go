@@ -18,6 +18,7 @@ import (
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/metrics"
 	"mcpconsole/internal/notify"
 	"mcpconsole/internal/redact"
 	"mcpconsole/internal/upstream"
@@ -63,6 +64,7 @@ type Gateway struct {
 	granting    sync.Mutex
 	definitions definitions
 	logins      logins
+	metrics     *metrics.Calls[Outcome]
 
 	// offered fires when what some session is offered may have changed, and
 	// activity with each call or admin event.
@@ -79,6 +81,7 @@ type Gateway struct {
 // Open loads the document and starts connecting to its servers.
 func Open(ctx context.Context, options Options) (*Gateway, error) {
 	g := &Gateway{options: options, store: options.Store, file: config.File{Path: filepath.Join(options.Home, "console.json")}}
+	g.metrics = metrics.NewCalls(store.Outcomes)
 	if err := g.openLogins(ctx); err != nil {
 		return nil, err
 	}

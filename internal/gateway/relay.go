@@ -58,6 +58,7 @@ func (g *Gateway) Relay(ctx context.Context, s *Session, req Request) wire.Reply
 	if c.row.Detail != "" {
 		c.row.Detail = plain.Line(g.options.Redactor.Text(c.row.Detail), 500)
 	}
+	g.count(&c.row)
 	// A call that ran returns its result even if its row has to wait.
 	g.report("write the call log", g.store.LogCall(&c.row))
 	g.activity.Notify()

@@ -154,6 +154,7 @@ func (g *Gateway) loadSessions(ctx context.Context) error {
 	for _, user := range users {
 		owners[user.ID] = user
 	}
+	g.logins.KeepFreshFor(func(user string) bool { return owners[user].ID != "" && !owners[user].Disabled })
 	for _, row := range switches {
 		if off[row.SessionID] == nil {
 			off[row.SessionID] = map[policy.Switch]bool{}

@@ -136,17 +136,24 @@ func (g *Gateway) UpdateSession(ctx context.Context, actor auth.User, idOrName s
 // RevokeSession deletes a session. Its token stops working, and its streams end.
 func (g *Gateway) RevokeSession(ctx context.Context, actor auth.User, idOrName string) error {
 	return g.changeSession(ctx, actor, idOrName, func(ctx context.Context, s *Session) (string, error) {
-		if err := g.store.DeleteSession(ctx, s.ID); err != nil {
+		if err := g.removeSession(ctx, actor, s); err != nil {
 			return "", err
-		}
-		g.sessions.remove(s)
-		s.revoke()
-		g.dropConnections(s.ID)
-		if s.row().Kind == KindChat {
-			g.report("remove a conversation's servers", g.removeOwnServers(ctx, actor, s))
 		}
 		return "Revoked the session " + s.row().Name, g.loadGrants(ctx)
 	})
+}
+
+func (g *Gateway) removeSession(ctx context.Context, actor auth.User, s *Session) error {
+	if err := g.store.DeleteSession(ctx, s.ID); err != nil {
+		return err
+	}
+	g.sessions.remove(s)
+	s.revoke()
+	g.dropConnections(s.ID)
+	if s.row().Kind == KindChat {
+		g.report("remove a conversation's servers", g.removeOwnServers(ctx, actor, s))
+	}
+	return nil
 }
 
 func (g *Gateway) dropConnections(id string) {

@@ -18,6 +18,14 @@ func (s *Service) Track(specs []*config.Resolved) {
 	}
 }
 
+// KeepFreshFor says whose personal logins KeepFresh looks after. Anyone else's is refreshed only by a call.
+func (s *Service) KeepFreshFor(active func(user string) bool) { s.active.Store(&active) }
+
+func (s *Service) unattended(l *login) bool {
+	active := s.active.Load()
+	return l.User != "" && active != nil && !(*active)(l.User)
+}
+
 // attempt is when a version of a login may next be refreshed, and the pause before that.
 type attempt struct {
 	next  time.Time
@@ -39,7 +47,7 @@ func (s *Service) KeepFresh(ctx context.Context) {
 		for _, value := range s.logins.Range {
 			l := value.(*login)
 			spec, tracked := s.tracked.Load(l.Server)
-			if !tracked || !l.due(5, 5*time.Minute) {
+			if !tracked || !l.due(5, 5*time.Minute) || s.unattended(l) {
 				continue
 			}
 			a, last := AccountOf(spec.(*config.Resolved), l.User), attempts[l.Version]

@@ -18,6 +18,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
 
@@ -68,6 +69,7 @@ type Service struct {
 	refused sync.Map
 	// tracked holds the *config.Resolved of each entry whose logins are kept fresh.
 	tracked sync.Map
+	active  atomic.Pointer[func(user string) bool]
 
 	flights singleflight.Group
 	// refreshing is read-locked by each refresh, so that Close can wait for them.

@@ -33,6 +33,28 @@ func (s *Service) SignOutAll(ctx context.Context, server string, spec *config.Re
 	return s.remove(ctx, spec, names)
 }
 
+// SignOutUser deletes a user's personal logins, and returns their revocations by server.
+func (s *Service) SignOutUser(ctx context.Context, user string) (map[string]Revocation, error) {
+	logins, err := readAll[*login](ctx, s.db, store.KindLogin)
+	if err != nil {
+		return nil, err
+	}
+	names, revocations := map[string][]string{}, map[string]Revocation{}
+	for _, l := range logins {
+		if l.User == user {
+			names[l.Server] = append(names[l.Server], l.Account)
+		}
+	}
+	for server := range names {
+		tracked, _ := s.tracked.Load(server)
+		spec, _ := tracked.(*config.Resolved)
+		if revocations[server], err = s.remove(ctx, spec, names[server]); err != nil {
+			break
+		}
+	}
+	return revocations, err
+}
+
 func (s *Service) remove(ctx context.Context, spec *config.Resolved, names []string) (Revocation, error) {
 	var taken []*login
 	for _, name := range names {

@@ -80,6 +80,9 @@ func NewManager(options Options) *Manager {
 
 func (m *Manager) limits() config.Limits { return m.settings.Load().Limits }
 
+// Processes counts the running stdio servers.
+func (m *Manager) Processes() int { return int(m.processes.Load()) }
+
 // Apply makes the servers what desired says, and returns them in its order. It
 // does not wait: servers connect in parallel, and unchanged ones stay connected.
 func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
