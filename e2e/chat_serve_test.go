@@ -100,7 +100,7 @@ func TestMCPServeReachesNoFurtherThanItsUser(t *testing.T) {
 	postForm(t, c.url+"/login/link", url.Values{"token": {parameter(t, ada.link, "token")}, "password": {browserPassword}})
 	file := func(text string) string {
 		path := filepath.Join(t.TempDir(), "secret")
-		must(t, os.WriteFile(path, fmt.Appendln(nil, text), 0o600))
+		must(t, os.WriteFile(path, fmt.Append(nil, "\uFEFF", text, "\r\n"), 0o600)) // as Notepad may save it
 		return path
 	}
 	for _, flags := range [][]string{

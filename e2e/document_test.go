@@ -165,6 +165,11 @@ func TestWrongKeyAndSecondConsoleAreRefused(t *testing.T) {
 	c.env = []string{"CONSOLE_SECRET_KEY=" + strings.Repeat("0", 64)}
 	mustHold(t, c.refused("mcp", "list"), "CONSOLE_SECRET_KEY is not the key")
 	c.env = nil
-	must(t, os.Remove(filepath.Join(c.home, "secret.key")))
+	keyFile := filepath.Join(c.home, "secret.key")
+	key, err := os.ReadFile(keyFile)
+	must(t, err)
+	must(t, os.WriteFile(keyFile, append([]byte("\uFEFF"), key...), 0o600))
+	c.run("mcp", "list")
+	must(t, os.Remove(keyFile))
 	mustHold(t, c.refused("mcp", "list"), "secret.key is missing")
 }

@@ -92,7 +92,7 @@ func randomKey() []byte {
 func readKeyFile(path string, create bool) (string, error) {
 	text, err := os.ReadFile(path)
 	if !errors.Is(err, fs.ErrNotExist) {
-		return string(text), err
+		return strings.TrimPrefix(string(text), "\uFEFF"), err
 	} else if !create {
 		return "", fmt.Errorf("the data is encrypted, but %s is missing: put it back or set CONSOLE_SECRET_KEY", path)
 	}

@@ -60,7 +60,7 @@ func duration(n, value *json5.Node, key string, unit float64) error {
 		return nil
 	}
 	count, err := strconv.ParseFloat(strings.TrimSpace(value.Text), 64)
-	if err != nil || !(count >= 0) {
+	if err != nil || !(count >= 0) || math.IsInf(count, 0) {
 		return fmt.Errorf("%s must be a number", value.Key)
 	}
 	put(n, int(min(math.Ceil(count*unit), math.MaxInt32)), key)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	"mcpconsole/internal/config"
 )
@@ -108,7 +108,7 @@ func seconds(ms int) string {
 	if ms == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%g s", (time.Duration(ms) * time.Millisecond).Seconds())
+	return strconv.FormatFloat(float64(ms)/second, 'f', -1, 64) + " s"
 }
 
 // Outcome says in a few words what the import does with the server.

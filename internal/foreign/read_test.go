@@ -116,9 +116,10 @@ func TestBadServersAreSkippedWithTheirReason(t *testing.T) {
 		"good": {"command": "run"},
 		"extension": {"settings": {}},
 		"typo": {"command": "run", "excludeTols": ["x"]},
-		"__proto__": {"command": "run"}}}`}, Choices{})
+		"__proto__": {"command": "run"},
+		"endless": {"command": "run", "timeout": "Infinity"}}}`}, Choices{})
 	equal(t, plan.Added, 1)
-	for i, want := range []string{"line 3: a Zed extension", "line 4: \"excludeTols\" is not a known key", "line 5: the name"} {
+	for i, want := range []string{"line 3: a Zed extension", "line 4: \"excludeTols\" is not a known key", "line 5: the name", "line 6: timeout must be a number"} {
 		mentions(t, plan.Skipped[i].Why(), want)
 	}
 }
