@@ -52,9 +52,9 @@ func (h *Handlers) ChatRun(x *Exchange) error {
 // ChatAnswer accepts or declines a server's question.
 func (h *Handlers) ChatAnswer(x *Exchange) error {
 	if x.query("action") != "accept" {
-		return h.Chat.Answer(x.user, x.chatID(), x.query("question"), nil)
+		return h.Chat.Answer(x.ctx, x.user, x.chatID(), x.query("question"), nil)
 	}
-	return h.Chat.Answer(x.user, x.chatID(), x.query("question"), func(q chat.Question) (wire.Object, error) {
+	return h.Chat.Answer(x.ctx, x.user, x.chatID(), x.query("question"), func(q chat.Question) (wire.Object, error) {
 		values, err := postedArguments(x, questionArguments(q))
 		// An empty field showed its default, so that is what the user agreed to.
 		for _, property := range q.Schema.Open("properties") {

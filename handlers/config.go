@@ -12,7 +12,7 @@ const listedRevisions = 5000
 
 // ConfigEdit draws the document's editor.
 func (h *Handlers) ConfigEdit(x *Exchange) error {
-	source, err := h.Gateway.Source(x.user)
+	source, err := h.Gateway.Source(x.ctx, x.user)
 	if err != nil {
 		return err
 	}
@@ -21,9 +21,9 @@ func (h *Handlers) ConfigEdit(x *Exchange) error {
 
 // ConfigCheck shows what is wrong with the text in the editor.
 func (h *Handlers) ConfigCheck(x *Exchange) error {
-	review, err := h.Gateway.ReviewSource(x.user, x.field("text"), x.field("version"))
+	review, err := h.Gateway.ReviewSource(x.ctx, x.user, x.field("text"), x.field("version"))
 	if fault.Is(err, fault.Conflict) {
-		source, err := h.Gateway.Source(x.user)
+		source, err := h.Gateway.Source(x.ctx, x.user)
 		if err != nil {
 			return err
 		}

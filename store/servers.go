@@ -26,6 +26,11 @@ func (s *Store) SaveCatalog(ctx context.Context, server, catalog string) error {
 	return s.write(ctx, stmt(`UPDATE servers SET catalog = $2 WHERE name = $1`, server, catalog))
 }
 
+// Accepted returns what SaveAccepted kept, which is empty for a server that is not remembered.
+func (s *Store) Accepted(ctx context.Context, server string) (string, error) {
+	return readOne(ctx, s, scalar[string], `SELECT coalesce(max(accepted), '') FROM servers WHERE name = $1`, server)
+}
+
 // SaveAccepted keeps the definitions that later ones are compared with.
 func (s *Store) SaveAccepted(ctx context.Context, server, accepted string) error {
 	return s.write(ctx, stmt(`UPDATE servers SET accepted = $2 WHERE name = $1`, server, accepted))

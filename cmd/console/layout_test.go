@@ -21,7 +21,7 @@ var rows = [][]string{
 	{"internal/gateway"},
 	{"internal/doctor", "internal/foreign"},
 	{"internal/upstream"},
-	{"internal/oauth", "internal/auth"},
+	{"internal/oauth", "internal/auth", "internal/cluster"},
 	{"store", "internal/policy"},
 	{"internal/config", "static", "oauthcallback"},
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,12 +44,20 @@ func serve(ctx context.Context, h home.Home, options cli.ServeOptions) error {
 		return err
 	}
 	defer ports.close()
-	c, err := open(ctx, h, place{listen: ports[0].Addr().String(), localURL: ports.frontURL(), exposure: exposed, logger: logger, redactor: redactor})
+	at := place{listen: ports[0].Addr().String(), localURL: ports.frontURL(), exposure: exposed, logger: logger, redactor: redactor}
+	at.replica = cmp.Or(options.ReplicaName, hostAndPort(at.listen))
+	c, err := open(ctx, h, at)
 	if err != nil {
 		return errors.New(redactor.Text(err.Error()))
 	}
 	defer c.close()
 	return c.run(ctx, h, ports, options)
+}
+
+func hostAndPort(listen string) string {
+	host, _ := os.Hostname()
+	_, port, _ := net.SplitHostPort(listen)
+	return net.JoinHostPort(host, port)
 }
 
 // run serves until ctx ends, and then drains.

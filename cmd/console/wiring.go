@@ -34,6 +34,7 @@ type console struct {
 type place struct {
 	exposure
 	listen, localURL string
+	replica          string
 	passive          bool
 	logger           *slog.Logger
 	redactor         *redact.Set
@@ -55,7 +56,7 @@ func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
 	if err == nil {
 		c.gateway, err = gateway.Open(ctx, gateway.Options{
 			Home: h.Dir, Store: c.store, Auth: c.auth, Logger: c.logger, Redactor: redactor,
-			BaseURL: cmp.Or(at.publicURL, at.localURL), LocalURL: at.localURL, Passive: at.passive,
+			BaseURL: cmp.Or(at.publicURL, at.localURL), LocalURL: at.localURL, Passive: at.passive, ReplicaName: at.replica,
 		})
 	}
 	if err != nil {

@@ -98,7 +98,7 @@ func (a *API) ChatEvents(r *Request) (chat.Events, error) {
 		return chat.Events{}, err
 	}
 	filter := chat.EventFilter{After: after, Session: query.Get("session"), Limit: int(limit)}
-	return a.Chat.Events(r.Context(), r.User, filter, time.Duration(min(wait, MaxWait.Milliseconds()))*time.Millisecond), nil
+	return a.Chat.Events(r.Context(), r.User, filter, time.Duration(min(wait, MaxWait.Milliseconds()))*time.Millisecond)
 }
 
 // ModelShow returns the model's settings, masked.

@@ -28,6 +28,7 @@ type Service struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
+	others  others
 
 	mu sync.Mutex
 	// turns are by conversation, and feeds by user.
@@ -39,6 +40,7 @@ type Service struct {
 func New(g *gateway.Gateway, logger *slog.Logger) *Service {
 	s := &Service{gateway: g, logger: logger, turns: map[string]*turn{}, feeds: map[string]*feed{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.joinReplicas(g.Cluster())
 	return s
 }
 
@@ -75,7 +77,7 @@ func (s *Service) Read(ctx context.Context, actor auth.User, id string, upTo, li
 	}
 	t := s.running(id)
 	if t == nil {
-		c.Messages, err = load(ctx, chat, upTo, limit)
+		c.Messages, c.Busy, err = s.readStored(ctx, chat, upTo, limit)
 		// What was just read as interrupted may belong to a turn that has begun since.
 		if t = s.running(id); t == nil {
 			return c, err
@@ -103,7 +105,7 @@ func (s *Service) Rename(ctx context.Context, actor auth.User, id, title string)
 	if err != nil {
 		return err
 	}
-	defer s.feed(actor).changed.Notify()
+	defer s.feed(actor.ID).notify()
 	return chat.Rename(ctx, strings.TrimSpace(title))
 }
 
@@ -189,12 +191,22 @@ func (s *Service) Stop(ctx context.Context, actor auth.User, id string) error {
 	if _, err := s.gateway.OpenChat(actor, id); err != nil {
 		return err
 	}
-	if t := s.running(id); t != nil {
-		t.cancel(errStopped)
-		select {
-		case <-t.ended:
-		case <-ctx.Done():
-		}
+	if stopped, _ := s.stopHere(ctx, id); stopped {
+		return nil
 	}
-	return nil
+	_, err := s.others.stop.AskAll(ctx, id)
+	return err
+}
+
+func (s *Service) stopHere(ctx context.Context, id string) (stopped bool, _ error) {
+	t := s.running(id)
+	if t == nil {
+		return false, nil
+	}
+	t.cancel(errStopped)
+	select {
+	case <-t.ended:
+	case <-ctx.Done():
+	}
+	return true, nil
 }

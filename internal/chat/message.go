@@ -120,8 +120,15 @@ func save(ctx context.Context, to storage, messages ...Message) error {
 	return to.Put(context.WithoutCancel(ctx), rows)
 }
 
-// load reads messages as they stand with no turn running: one that is stored
-// as open was left so by a console that stopped.
+// interrupt settles stored messages that no turn is running for: one that is
+// open was left so by a console that stopped.
+func interrupt(messages []Message) []Message {
+	for i := range messages {
+		messages[i].cutShort(Interrupted)
+	}
+	return messages
+}
+
 func load(ctx context.Context, from storage, upTo, limit int) ([]Message, error) {
 	rows, err := from.Messages(ctx, upTo, limit)
 	messages := make([]Message, len(rows))
@@ -129,7 +136,6 @@ func load(ctx context.Context, from storage, upTo, limit int) ([]Message, error)
 		if err := json.Unmarshal([]byte(row.Body), &messages[i], wire.Lenient); err != nil {
 			return nil, fmt.Errorf("read message %d: %w", row.Position, err)
 		}
-		messages[i].cutShort(Interrupted)
 	}
 	return messages, err
 }

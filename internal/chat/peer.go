@@ -70,7 +70,7 @@ func (p peer) Ask(ctx context.Context, requests wire.Object) wire.Reply {
 
 // takeQuestion withdraws a question. Whoever takes it may answer it, so that happens once.
 func (t *turn) takeQuestion(id string) (q Question, found bool) {
-	defer t.feed.changed.Notify()
+	defer t.feed.notify()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i := range t.messages {
@@ -85,17 +85,19 @@ func (t *turn) takeQuestion(id string) (q Question, found bool) {
 
 // Answer settles a server's question. fill reads the user's values for an
 // accepted form; if it fails, the question stays open. A nil fill declines.
-func (s *Service) Answer(actor auth.User, id, questionID string, fill func(Question) (wire.Object, error)) error {
+func (s *Service) Answer(ctx context.Context, actor auth.User, id, questionID string, fill func(Question) (wire.Object, error)) error {
 	if _, err := s.gateway.OpenChat(actor, id); err != nil {
 		return err
 	}
-	gone := fault.New(fault.NotFound, "That question is no longer waiting for an answer.")
-	t := s.running(id)
-	if t == nil {
-		return gone
+	live, err := s.turnHere(ctx, id)
+	if !live.Running {
+		live, err = s.turnElsewhere(ctx, id)
+	}
+	if err != nil {
+		return err
 	}
 	answer := wire.Object{{Name: "action", Value: wire.Quote("decline")}}
-	for _, m := range t.snapshot() {
+	for _, m := range live.Open {
 		for _, q := range m.Call.Questions {
 			if q.ID != questionID || fill == nil {
 				continue
@@ -109,10 +111,29 @@ func (s *Service) Answer(actor auth.User, id, questionID string, fill func(Quest
 			}
 		}
 	}
-	q, found := t.takeQuestion(questionID)
-	if !found {
-		return gone
+	given := givenAnswer{Chat: id, Question: questionID, Answer: answer.Raw()}
+	if taken, _ := s.answerHere(ctx, given); taken {
+		return nil
 	}
-	q.answer <- answer.Raw()
-	return nil
+	if taken, err := s.others.answer.AskAll(ctx, given); err != nil || slices.Contains(taken, true) {
+		return err
+	}
+	return fault.New(fault.NotFound, "That question is no longer waiting for an answer.")
+}
+
+type givenAnswer struct {
+	Chat, Question string
+	Answer         wire.Raw
+}
+
+func (s *Service) answerHere(_ context.Context, given givenAnswer) (taken bool, _ error) {
+	t := s.running(given.Chat)
+	if t == nil {
+		return false, nil
+	}
+	q, taken := t.takeQuestion(given.Question)
+	if taken {
+		q.answer <- given.Answer
+	}
+	return taken, nil
 }

@@ -30,16 +30,27 @@ type turn struct {
 // maxTurns bounds the turns that one user has running.
 const maxTurns = 16
 
+var errBusy = fault.New(fault.Conflict, "A reply is still on its way. Wait for it, or stop it.")
+
 // begin stores the messages that open returns, and runs the turn that they start.
 func (s *Service) begin(ctx context.Context, actor auth.User, chat *gateway.Chat, open func(earlier []Message) ([]Message, error)) error {
 	life, cancel := context.WithCancelCause(s.ctx)
-	t := &turn{gateway: s.gateway, owner: actor, chat: chat, feed: s.feed(actor), cancel: cancel, loaded: make(chan struct{}), ended: make(chan struct{})}
+	t := &turn{gateway: s.gateway, owner: actor, chat: chat, feed: s.feed(actor.ID), cancel: cancel, loaded: make(chan struct{}), ended: make(chan struct{})}
 	if err := s.admit(t); err != nil {
 		cancel(nil)
 		return err
 	}
-	earlier, err := load(ctx, chat, 0, 0)
-	t.messages = earlier
+	// Each replica admits its turn before it asks, so two that begin at once cannot both go on.
+	var earlier []Message
+	elsewhere, err := s.turnElsewhere(ctx, chat.ID)
+	if elsewhere.Running {
+		err = errBusy
+	} else if err == nil {
+		earlier, err = load(ctx, chat, 0, 0)
+	}
+	t.mu.Lock()
+	t.messages = interrupt(earlier)
+	t.mu.Unlock()
 	close(t.loaded)
 	var opening []Message
 	if err == nil {
@@ -74,7 +85,7 @@ func (s *Service) admit(t *turn) error {
 	case s.ctx.Err() != nil:
 		return fault.New(fault.Unavailable, "The console is stopping. Nothing was sent.")
 	case s.turns[t.chat.ID] != nil:
-		return fault.New(fault.Conflict, "A reply is still on its way. Wait for it, or stop it.")
+		return errBusy
 	case own >= maxTurns:
 		return fault.New(fault.Limit, "You are at the limit of %d replies at once. Wait for one, or stop it.", maxTurns)
 	}
@@ -89,7 +100,7 @@ func (s *Service) release(t *turn) {
 	delete(s.turns, t.chat.ID)
 	s.mu.Unlock()
 	close(t.ended)
-	t.feed.changed.Notify()
+	t.feed.notify()
 	s.workers.Done()
 }
 
@@ -166,5 +177,5 @@ func (t *turn) show(id int, edit func(*Message)) {
 	t.mu.Lock()
 	edit(&t.messages[id-1])
 	t.mu.Unlock()
-	t.feed.changed.Notify()
+	t.feed.notify()
 }

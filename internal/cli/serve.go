@@ -19,6 +19,7 @@ const DefaultListen = "127.0.0.1:5199"
 // ServeOptions are the flags of serve.
 type ServeOptions struct {
 	Listen, PublicURL     string
+	ReplicaName           string
 	NoBrowser             bool
 	TLSCert, TLSKey       string
 	TrustedProxies        []string
@@ -37,6 +38,7 @@ func (a *app) serveCommand() *cobra.Command {
 	own.SortFlags = false // the log's format comes first, so that it applies to a mistake in any other
 	own.StringVar(&o.LogFormat, "log-format", "text", "text or json")
 	own.TextVar(&o.LogLevel, "log-level", slog.LevelInfo, "lowest `level` to log: info, warn or error")
+	own.StringVar(&o.ReplicaName, "replica-name", "", "what pages call this console among others on one PostgreSQL database (default host:port)")
 	own.StringVar(&o.Listen, "listen", DefaultListen, "address to listen on")
 	own.StringVar(&o.PublicURL, "public-url", "", "URL by which browsers and clients reach the console, if not the listening address")
 	own.BoolVar(&o.NoBrowser, "no-browser", false, "do not open the first sign-in link in a browser")

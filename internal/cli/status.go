@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -31,6 +32,11 @@ func (a *app) statusCommand() *cobra.Command {
 				table(a, summary.Servers, noServers, "CONNECTOR\tSTATUS\tTOOLS\tREASON", func(s gateway.ServerSettings) []any {
 					return []any{"mcp:" + s.Name, s.State, s.Tools, s.Reason}
 				})
+				for _, s := range summary.Servers {
+					for _, other := range s.Disagreeing() {
+						a.say("%s", plain.Line(fmt.Sprintf("On the replica %s, %s is %s. %s", other.Replica, s.Name, other.State, other.Reason), 2000))
+					}
+				}
 			})
 		},
 	}

@@ -22,6 +22,7 @@ var errTooManySubscriptions = wire.Fail(jsonrpc.CodeInvalidParams, "A client may
 // none of it to have been kept: it is made again from the Mcp-Session-Id.
 type client struct {
 	session *gateway.Session
+	id      string
 	hello   atomic.Pointer[hello]
 	level   atomic.Pointer[string]
 	// roots is new for each client, and after each change of its roots.
@@ -29,6 +30,8 @@ type client struct {
 	feed  feed
 	// aside is notify, bound once.
 	aside func(method string, params wire.Object)
+	// tell passes a notification to the other replicas, if there can be any.
+	tell func(clientNotice)
 	// life ends when the client says goodbye or is forgotten.
 	life   context.Context
 	end    context.CancelFunc
@@ -43,12 +46,12 @@ type client struct {
 	subscriptions map[string]context.CancelFunc
 }
 
-func newClient(life context.Context, session *gateway.Session, greeting *hello) *client {
+func (h *Handler) newClient(session *gateway.Session, id string, greeting *hello) *client {
 	c := &client{
-		session: session, feed: newFeed(), calls: map[string]*context.CancelFunc{},
+		session: session, id: id, tell: h.others.tell, feed: newFeed(), calls: map[string]*context.CancelFunc{},
 		questions: map[string]chan wire.Reply{}, subscriptions: map[string]context.CancelFunc{},
 	}
-	c.life, c.end = context.WithCancel(life)
+	c.life, c.end = context.WithCancel(h.life)
 	c.aside = c.notify
 	c.hello.Store(greeting)
 	c.level.Store(new(""))
@@ -62,7 +65,11 @@ func (c *client) rootsChanged() { c.roots.Store(rand.Int64()) }
 func (c *client) touch() { c.usedAt.Store(time.Now().UnixNano()) }
 
 func (c *client) notify(method string, params wire.Object) {
-	if wanted(*c.level.Load(), method, params) {
+	switch {
+	case !wanted(*c.level.Load(), method, params):
+	case c.tell != nil && c.streams.Load() == 0:
+		c.tell(clientNotice{c.address(), method, params})
+	default:
 		c.feed.post(method, params)
 	}
 }
@@ -82,12 +89,14 @@ func (c *client) track(id wire.Raw, cancel *context.CancelFunc) func() {
 	}
 }
 
-func (c *client) cancel(id wire.Raw) {
+func (c *client) cancel(id wire.Raw) (found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if cancel := c.calls[string(id)]; cancel != nil {
+	cancel := c.calls[string(id)]
+	if cancel != nil {
 		(*cancel)()
 	}
+	return cancel != nil
 }
 
 func (c *client) expect(id wire.Raw) (answer <-chan wire.Reply, forget func()) {
@@ -98,13 +107,15 @@ func (c *client) expect(id wire.Raw) (answer <-chan wire.Reply, forget func()) {
 	return reply, func() { c.answered(id, errNoAnswer) }
 }
 
-func (c *client) answered(id wire.Raw, reply wire.Reply) {
+func (c *client) answered(id wire.Raw, reply wire.Reply) (found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if waiting := c.questions[string(id)]; waiting != nil {
+	waiting := c.questions[string(id)]
+	if waiting != nil {
 		delete(c.questions, string(id))
 		waiting <- reply
 	}
+	return waiting != nil
 }
 
 func (c *client) subscribe(ctx context.Context, g *gateway.Gateway, uri string) wire.Reply {
@@ -131,6 +142,18 @@ func (c *client) unsubscribe(uri string) {
 		delete(c.subscriptions, uri)
 		end()
 	}
+}
+
+// unsubscribeAll returns what the client followed.
+func (c *client) unsubscribeAll() (uris []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for uri, end := range c.subscriptions {
+		uris = append(uris, uri)
+		end()
+	}
+	clear(c.subscriptions)
+	return uris
 }
 
 func (c *client) idle() bool {

@@ -67,15 +67,15 @@ func (t *clientTable) get(session *gateway.Session, id string) *client {
 	return t.bySession[session][id]
 }
 
-// find returns nil for an id that has ended or is not one of the console's.
-func (t *clientTable) find(life context.Context, session *gateway.Session, id string) *client {
-	c := t.get(session, id)
+// findClient returns nil for an id that has ended or is not one of the console's.
+func (h *Handler) findClient(session *gateway.Session, id string) *client {
+	c := h.clients.get(session, id)
 	if c == nil {
 		greeting := helloFromID(id)
 		if greeting == nil {
 			return nil
 		}
-		c = t.add(id, newClient(life, session, greeting))
+		c = h.clients.add(h.newClient(session, id, greeting))
 	}
 	if c.life.Err() != nil {
 		return nil
@@ -84,8 +84,8 @@ func (t *clientTable) find(life context.Context, session *gateway.Session, id st
 	return c
 }
 
-// add returns the client that is in the table under the id, which another request may have put there first.
-func (t *clientTable) add(id string, c *client) *client {
+// add returns the client that is in the table under its id, which another request may have put there first.
+func (t *clientTable) add(c *client) *client {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.bySession == nil {
@@ -96,14 +96,14 @@ func (t *clientTable) add(id string, c *client) *client {
 		clients = map[string]*client{}
 		t.bySession[c.session] = clients
 	}
-	if first := clients[id]; first != nil {
+	if first := clients[c.id]; first != nil {
 		c.end()
 		return first
 	}
 	if len(clients) >= maxClients {
 		forgetOldest(clients)
 	}
-	clients[id] = c
+	clients[c.id] = c
 	return c
 }
 

@@ -23,6 +23,7 @@ type Handler struct {
 	gateway *gateway.Gateway
 	clients clientTable
 	parked  sync.Map
+	others  others
 	// busy counts the requests being answered, streams aside.
 	busy atomic.Int64
 
@@ -37,6 +38,7 @@ func New(g *gateway.Gateway) *Handler {
 	h := &Handler{gateway: g}
 	h.life, h.finish = context.WithCancel(context.Background())
 	h.open, h.drain = context.WithCancel(h.life)
+	h.joinReplicas(g.Cluster())
 	h.workers.Go(func() { h.clients.expire(h.life) })
 	return h
 }
@@ -57,12 +59,16 @@ const drainPoll = 10 * time.Millisecond
 func (h *Handler) draining() bool { return h.open.Err() != nil }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	out := newOutlet(w, r)
+	if err := h.gateway.Cluster().Current(r.Context()); err != nil {
+		out.unavailable(err)
+		return
+	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	var session *gateway.Session
 	if strings.EqualFold(scheme, "Bearer") {
 		session = h.gateway.Authenticate(strings.TrimSpace(token))
 	}
-	out := newOutlet(w, r)
 	switch {
 	case session == nil:
 		w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-console"`)
@@ -96,7 +102,7 @@ func (h *Handler) post(out *outlet, r *http.Request, session *gateway.Session) {
 	}
 	in := inbound{handler: h, session: session, header: r.Header, out: out, clientID: r.Header.Get(wire.SessionHeader)}
 	if r.URL.RawQuery != "" && r.URL.Query().Has(streamParam) {
-		h.postSSE(in, r.URL.Query().Get(streamParam), body)
+		h.postSSE(r.Context(), in, r.URL.Query().Get(streamParam), body)
 		return
 	}
 	in.serve(r.Context(), body)
@@ -150,7 +156,7 @@ func (in inbound) serveMessage(ctx context.Context, data []byte) {
 	if refusal, status := r.admit(); refusal.Error != nil {
 		in.out.reply(m.ID, refusal, status)
 	} else if m.ID == nil || m.IsReply() {
-		r.hear()
+		r.hear(ctx)
 	} else {
 		r.answer(ctx)
 	}

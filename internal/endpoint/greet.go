@@ -32,7 +32,7 @@ func (r *request) greet(ctx context.Context) {
 		r.introduce(greeting.Info)
 		if r.client == nil {
 			id := greeting.newID()
-			r.client = r.handler.clients.add(id, newClient(r.handler.life, r.session, greeting))
+			r.client = r.handler.clients.add(r.handler.newClient(r.session, id, greeting))
 			r.out.setHeader(wire.SessionHeader, id)
 		}
 		r.client.hello.Store(greeting)

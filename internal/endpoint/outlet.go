@@ -62,6 +62,12 @@ func (o *outlet) refuse(status int, message string) {
 	o.reply(nil, wire.Fail(jsonrpc.CodeInvalidRequest, "%s", message), status)
 }
 
+// unavailable answers a request that was not acted on, and may be made again.
+func (o *outlet) unavailable(err error) {
+	o.setHeader("Retry-After", "1")
+	o.reply(nil, wire.Fail(jsonrpc.CodeInternalError, "%v", err), http.StatusServiceUnavailable)
+}
+
 func (o *outlet) reply(id wire.Raw, reply wire.Reply, status int) {
 	head, payload := wire.ResponseHead(make([]byte, 0, 64), id, reply)
 	o.send(status, head, payload, closeBrace)

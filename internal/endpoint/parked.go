@@ -2,7 +2,6 @@ package endpoint
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -80,7 +79,7 @@ func (r *request) attend(ctx context.Context, call *parkable) {
 }
 
 func (r *request) park(call *parkable, q question) {
-	state, parked := statePrefix+rand.Text(), &r.handler.parked
+	state, parked := statePrefix+r.handler.newHandle(), &r.handler.parked
 	parked.Store(state, &parking{call, q, time.AfterFunc(parkedFor, func() {
 		parked.Delete(state)
 		call.cancel()
@@ -93,10 +92,13 @@ func (r *request) park(call *parkable, q question) {
 }
 
 func (r *request) resume(ctx context.Context, state string) {
+	if r.forward(ctx, strings.TrimPrefix(state, statePrefix), forwarded{Body: wire.Request(r.ID, r.Method, r.Params)}) {
+		return
+	}
 	found, _ := r.handler.parked.Load(state)
 	p, ok := found.(*parking)
 	if !ok || p.call.identity != r.identity() || !r.handler.parked.CompareAndDelete(state, p) || !p.expiry.Stop() {
-		r.send(wire.Fail(jsonrpc.CodeInvalidParams, "That requestState has expired, was already used, or belongs to another request"))
+		r.send(wire.Fail(jsonrpc.CodeInvalidParams, "That requestState has expired, was already used, belongs to another request, or was held by a console that has stopped"))
 		return
 	}
 	responses := r.Params.Open("inputResponses")

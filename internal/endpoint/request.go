@@ -48,7 +48,7 @@ func (r *request) admit() (refusal wire.Reply, status int) {
 	case r.modern && isRequest:
 		return r.admitModern()
 	case !r.modern && r.client == nil:
-		if r.client = r.handler.clients.find(r.handler.life, r.session, r.clientID); r.client == nil {
+		if r.client = r.handler.findClient(r.session, r.clientID); r.client == nil {
 			return errNoSession, http.StatusNotFound
 		}
 	}
@@ -90,15 +90,17 @@ func (r *request) mismatchedHeader() string {
 }
 
 // hear takes a notification, or a legacy client's answer to a server's question.
-func (r *request) hear() {
+func (r *request) hear(ctx context.Context) {
+	var err error
 	switch {
 	case r.client == nil:
 	case r.IsReply():
-		r.client.answered(r.ID, r.Reply)
-	case r.Method == wire.Cancelled:
-		r.client.cancel(r.Params.Get("requestId"))
-	case r.Method == wire.RootsChanged:
-		r.client.rootsChanged()
+		err = r.handler.act(ctx, r.client, clientAct{ID: r.ID, Answer: r.Reply})
+	case r.Method == wire.Cancelled, r.Method == wire.RootsChanged:
+		err = r.handler.act(ctx, r.client, clientAct{Method: r.Method, ID: r.Params.Get("requestId")})
+	}
+	if err != nil {
+		r.out.unavailable(err)
 	}
 }
 
@@ -134,6 +136,12 @@ func (r *request) answer(ctx context.Context) {
 // answerLegacy serves the methods that the modern revision dropped.
 func (r *request) answerLegacy(ctx context.Context) wire.Reply {
 	done := wire.Result(wire.Object{})
+	act := func(value string) wire.Reply {
+		if err := r.handler.act(ctx, r.client, clientAct{Method: r.Method, Value: value}); err != nil {
+			return wire.Fail(jsonrpc.CodeInternalError, "%v", err)
+		}
+		return done
+	}
 	switch {
 	case r.modern:
 	case r.Method == wire.Ping:
@@ -141,13 +149,11 @@ func (r *request) answerLegacy(ctx context.Context) wire.Reply {
 	case r.Method == wire.SetLevel && wire.Severity(r.Params.Text("level")) == 0:
 		return wire.Fail(jsonrpc.CodeInvalidParams, "That is not a log level")
 	case r.Method == wire.SetLevel:
-		r.client.level.Store(new(r.Params.Text("level")))
-		return done
+		return act(r.Params.Text("level"))
 	case r.Method == wire.Subscribe:
-		return r.client.subscribe(ctx, r.handler.gateway, r.Params.Text("uri"))
+		return r.handler.subscribe(ctx, r.client, r.Params.Text("uri"))
 	case r.Method == wire.Unsubscribe:
-		r.client.unsubscribe(r.Params.Text("uri"))
-		return done
+		return act(r.Params.Text("uri"))
 	}
 	return wire.Fail(jsonrpc.CodeMethodNotFound, "Method not found")
 }

@@ -1,7 +1,7 @@
 package endpoint
 
 import (
-	"crypto/rand"
+	"context"
 	"net/http"
 	"time"
 
@@ -14,15 +14,11 @@ const streamParam = "stream"
 
 // serveSSE opens that transport, which a GET with no Mcp-Session-Id asks for.
 func (h *Handler) serveSSE(out *outlet, r *http.Request, session *gateway.Session) {
-	c, id := newClient(h.life, session, &hello{}), rand.Text()
+	c := h.newClient(session, h.newHandle(), &hello{})
 	defer c.end()
 	c.sse = out
-	h.clients.add(id, c)
-	if !out.event("endpoint", []byte(r.URL.Path+"?"+streamParam+"="+id)) {
-		out.refuse(http.StatusNotAcceptable, "A GET must accept text/event-stream.")
-		return
-	}
-	h.streamTo(r.Context(), out, c)
+	h.clients.add(c)
+	h.streamTo(r.Context(), out, c, func() bool { return out.event("endpoint", []byte(r.URL.Path+"?"+streamParam+"="+c.id)) })
 	// The answers to the calls in flight have no other way out.
 	for h.draining() && !c.idle() {
 		time.Sleep(drainPoll)
@@ -30,7 +26,10 @@ func (h *Handler) serveSSE(out *outlet, r *http.Request, session *gateway.Sessio
 	out.end()
 }
 
-func (h *Handler) postSSE(in inbound, stream string, body []byte) {
+func (h *Handler) postSSE(ctx context.Context, in inbound, stream string, body []byte) {
+	if in.forward(ctx, stream, forwarded{Stream: stream, Body: body}) {
+		return
+	}
 	c := h.clients.get(in.session, stream)
 	if c == nil || c.sse == nil || c.life.Err() != nil {
 		in.out.refuse(http.StatusNotFound, "That stream has ended. Open a new one.")

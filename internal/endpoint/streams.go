@@ -90,21 +90,23 @@ func (h *Handler) pump(ctx context.Context, out *outlet, session *gateway.Sessio
 // serveSession serves GET and DELETE for a legacy client.
 func (h *Handler) serveSession(out *outlet, r *http.Request, session *gateway.Session) {
 	id := r.Header.Get(wire.SessionHeader)
-	switch c := h.clients.find(h.life, session, id); {
+	switch c := h.findClient(session, id); {
 	case id == "":
 		out.refuse(http.StatusBadRequest, "Give the Mcp-Session-Id to end.")
 	case c == nil:
 		out.reply(nil, errNoSession, http.StatusNotFound)
 	case r.Method == http.MethodDelete:
-		c.end()
+		if err := h.act(r.Context(), c, clientAct{Method: http.MethodDelete}); err != nil {
+			out.unavailable(err)
+			return
+		}
 		out.w.WriteHeader(http.StatusNoContent)
 	default:
 		c.feed.changesFromNow(h.gateway, session)
-		if !out.keepAlive() {
-			out.refuse(http.StatusNotAcceptable, "A GET must accept text/event-stream.")
-			return
-		}
-		h.streamTo(r.Context(), out, c)
+		h.streamTo(r.Context(), out, c, func() bool {
+			h.gatherSubscriptions(r.Context(), c)
+			return out.keepAlive()
+		})
 	}
 }
 
@@ -118,10 +120,15 @@ func (f feed) changesFromNow(g *gateway.Gateway, session *gateway.Session) {
 	}
 }
 
-func (h *Handler) streamTo(ctx context.Context, out *outlet, c *client) {
+// streamTo serves a legacy client's stream, which begin opens once it counts as here.
+func (h *Handler) streamTo(ctx context.Context, out *outlet, c *client, begin func() bool) {
 	c.streams.Add(1)
 	defer c.streams.Add(-1)
 	defer c.touch()
+	if !begin() {
+		out.refuse(http.StatusNotAcceptable, "A GET must accept text/event-stream.")
+		return
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()

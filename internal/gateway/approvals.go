@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -91,6 +92,20 @@ func (b *inbox) take(match func(*held) bool) *held {
 	return h
 }
 
+func (b *inbox) list() []Approval {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	approvals := []Approval{}
+	for _, h := range b.waiting {
+		approvals = append(approvals, h.Approval)
+	}
+	return approvals
+}
+
+func (b *inbox) holds(id string) bool {
+	return slices.ContainsFunc(b.list(), func(a Approval) bool { return a.ID == id })
+}
+
 // withdraw refuses every call that a user's sessions have waiting.
 func (b *inbox) withdraw(ownerID, refusal string) {
 	theirs := func(h *held) bool { return h.OwnerID == ownerID }
@@ -101,15 +116,12 @@ func (b *inbox) withdraw(ownerID, refusal string) {
 
 // Approvals lists the calls that the actor may answer, oldest first.
 func (g *Gateway) Approvals(actor auth.User) []Approval {
-	g.approvals.mu.Lock()
-	defer g.approvals.mu.Unlock()
-	approvals := []Approval{}
-	for _, h := range g.approvals.waiting {
-		if oversees(actor, h.OwnerID) {
-			approvals = append(approvals, h.Approval)
-		}
+	approvals := g.approvals.list()
+	for _, report := range g.others.all() {
+		approvals = append(approvals, report.Approvals...)
 	}
-	return approvals
+	slices.SortStableFunc(approvals, func(a, b Approval) int { return a.Created.Compare(b.Created) })
+	return slices.DeleteFunc(approvals, func(a Approval) bool { return !oversees(actor, a.OwnerID) })
 }
 
 var errNotWaiting = fault.New(fault.NotFound, "That call is not waiting: it was answered, it timed out, or it was withdrawn.")
@@ -130,6 +142,34 @@ func (g *Gateway) Answer(ctx context.Context, actor auth.User, id string, answer
 	if !slices.Contains([]Answer{AllowOnce, AllowSession, AllowAlways, Refuse}, answer) {
 		return false, fault.Field("scope", "The answer is once, session, always or deny.")
 	}
+	if g.approvals.holds(id) {
+		return g.answerHere(ctx, actor, id, answer)
+	}
+	outcomes, err := g.others.answer.AskAll(ctx, givenAnswer{actor, id, answer})
+	if at := slices.IndexFunc(outcomes, func(o answerOutcome) bool { return o.Held }); at >= 0 {
+		g.readReplicas(ctx, true)
+		return outcomes[at].Saved, nil
+	}
+	return false, cmp.Or[error](err, errNotWaiting)
+}
+
+// givenAnswer goes to the other replicas, one of which may hold the call.
+type givenAnswer struct {
+	Actor  auth.User
+	ID     string
+	Answer Answer
+}
+
+type answerOutcome struct{ Held, Saved bool }
+
+func (g *Gateway) takeAnswer(ctx context.Context, given givenAnswer) (outcome answerOutcome, err error) {
+	if outcome.Held = g.approvals.holds(given.ID); outcome.Held {
+		outcome.Saved, err = g.answerHere(ctx, given.Actor, given.ID, given.Answer)
+	}
+	return outcome, err
+}
+
+func (g *Gateway) answerHere(ctx context.Context, actor auth.User, id string, answer Answer) (saved bool, err error) {
 	err = g.change(ctx, actor, func(ctx context.Context) (string, error) {
 		h := g.approvals.take(func(h *held) bool { return h.ID == id && oversees(actor, h.OwnerID) })
 		if h == nil {

@@ -64,10 +64,22 @@ func (d *definitions) load(key, stored string) {
 	d.byServer.Store(key, b)
 }
 
+// readAccepted needs g.definitions.saving.
+func (g *Gateway) readAccepted(ctx context.Context, key string) error {
+	stored, err := g.store.Accepted(ctx, key)
+	if err == nil && stored != "" {
+		g.definitions.load(key, stored)
+	}
+	return err
+}
+
 // accept takes the picked tools into a server's baseline.
 func (g *Gateway) accept(ctx context.Context, key string, tools []*upstream.Tool, pick func(*upstream.Tool, Change) bool) error {
 	g.definitions.saving.Lock()
 	defer g.definitions.saving.Unlock()
+	if g.store.Shared() { // another replica may just have been first
+		g.report("read the accepted tools", g.readAccepted(ctx, key))
+	}
 	before := g.definitions.of(key)
 	after, changed := baseline{}, before == nil
 	maps.Copy(after, before)

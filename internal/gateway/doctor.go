@@ -109,7 +109,7 @@ func (g *Gateway) Diagnose(ctx context.Context, actor auth.User, checkup Checkup
 			return s.live.Catalog(), nil
 		}), secrets)
 	}
-	d := Diagnosis{Path: g.file.Path, Issues: found[""]}
+	d := Diagnosis{Path: g.documentName(), Issues: found[""]}
 	for _, s := range servers {
 		probe, wasProbed := probes[s.Name]
 		status, issues := s.live.Status(), found[s.Name]

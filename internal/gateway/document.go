@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"time"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
@@ -17,17 +15,14 @@ import (
 // fileAuthor stands for whoever edited console.json by hand.
 const fileAuthor = "file"
 
-// openDocument puts the file in force, or if it is broken, the last good revision.
+// openDocument puts the document in force, or if it is broken, the last good revision.
+// The caller holds g.writing.
 func (g *Gateway) openDocument(ctx context.Context) error {
-	g.writing.Lock()
-	defer g.writing.Unlock()
 	last, err := g.store.RevisionText(ctx, 0)
 	if errors.Is(err, store.ErrNotFound) {
-		last = []byte(config.Empty)
-		if err = g.file.Replace(nil, last); fault.Is(err, fault.Conflict) {
-			err = nil // the user brought a document
-		}
-		err = errors.Join(err, g.store.AddRevision(ctx, last, "console", "First start"))
+		last, err = g.firstDocument(ctx)
+	} else if text, missing := g.file.Read(); g.store.Shared() && missing == nil && !bytes.Equal(text, last) {
+		g.options.Logger.Warn("this file is not read, as the document is in the database", "file", g.file.Path)
 	}
 	if err != nil {
 		return err
@@ -35,20 +30,22 @@ func (g *Gateway) openDocument(ctx context.Context) error {
 	return g.adopt(ctx, last)
 }
 
-// reload puts the file in force if it has changed. The caller holds g.writing.
+// reload puts the document in force if it has changed. The caller holds g.writing.
 func (g *Gateway) reload(ctx context.Context) error {
 	st := g.state.Load()
-	if text, err := g.file.Read(); err == nil && st.broken == nil && bytes.Equal(text, st.doc.Text) {
+	if text, err := g.readDocument(ctx); err == nil && st.broken == nil && bytes.Equal(text, st.doc.Text) {
 		return nil
 	}
 	return g.adopt(ctx, st.doc.Text)
 }
 
-// adopt reads the file, given the text of the last good revision.
+// adopt reads the document, given the text of the last good revision.
 func (g *Gateway) adopt(ctx context.Context, last []byte) error {
-	text, err := g.file.Read()
+	text, err := g.readDocument(ctx)
 	var doc *config.Document
-	if errors.Is(err, fs.ErrNotExist) {
+	if err != nil && g.store.Shared() {
+		return err
+	} else if errors.Is(err, fs.ErrNotExist) {
 		err = &config.Problem{Message: "the file is missing; the next edit here writes it again"}
 	} else if err == nil {
 		doc, err = parseDocument(text)
@@ -58,13 +55,13 @@ func (g *Gateway) adopt(ctx context.Context, last []byte) error {
 		if !placed {
 			problem = &config.Problem{Message: err.Error()}
 		}
-		g.options.Logger.Warn("the last good revision stays in force", "file", g.file.Path, "problem", problem.Error())
+		g.options.Logger.Warn("the last good revision stays in force", "file", g.documentName(), "problem", problem.Error())
 		if doc, err = parseDocument(last); err != nil {
 			return err
 		}
 		return g.apply(ctx, doc, problem)
 	}
-	if bytes.Equal(text, last) {
+	if bytes.Equal(text, last) || g.store.Shared() {
 		return g.apply(ctx, doc, nil)
 	}
 	const note = "Edited console.json"
@@ -73,38 +70,6 @@ func (g *Gateway) adopt(ctx context.Context, last []byte) error {
 	}
 	g.audit(ctx, fileAuthor, note)
 	return nil
-}
-
-// watchDocument polls, which works with every editor, symbolic link and file
-// system. It waits for the file to stand still, so as not to read half a save.
-func (g *Gateway) watchDocument(ctx context.Context) {
-	ticks := time.NewTicker(125 * time.Millisecond)
-	defer ticks.Stop()
-	var seen fs.FileInfo
-	for unread := true; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks.C:
-		}
-		now, _ := os.Stat(g.file.Path)
-		if !sameVersion(seen, now) {
-			seen, unread = now, true
-		} else if unread {
-			g.writing.Lock()
-			err := g.reload(ctx)
-			g.writing.Unlock()
-			g.report("reload the document", err)
-			unread = err != nil
-		}
-	}
-}
-
-func sameVersion(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
 // edit is a change to the document in the making.
@@ -130,10 +95,10 @@ func (g *Gateway) rewrite(ctx context.Context, actor auth.User, work func(*edit)
 	e := &edit{state: g.state.Load().asWritten()}
 	e.text = e.doc.Text
 	onDisk := e.text
-	if _, err := os.Lstat(g.file.Path); errors.Is(err, fs.ErrNotExist) {
+	if g.documentMissing() {
 		onDisk = nil
 	} else if e.broken != nil {
-		return "", fault.New(fault.Conflict, "%s has a mistake, and is never overwritten. Correct it first: %s", g.file.Path, e.broken.Error())
+		return "", fault.New(fault.Conflict, "%s has a mistake, and is never overwritten. Correct it first: %s", g.documentName(), e.broken.Error())
 	}
 	note, err := work(e)
 	if err != nil || bytes.Equal(e.text, onDisk) && len(e.secrets) == 0 {
@@ -151,10 +116,9 @@ func (g *Gateway) rewrite(ctx context.Context, actor auth.User, work func(*edit)
 		return "", err
 	}
 	if !bytes.Equal(e.text, onDisk) {
-		if err := g.file.Replace(onDisk, e.text); err != nil {
+		if err := g.saveDocument(ctx, onDisk, e.text, actor.Name, note); err != nil {
 			return "", errors.Join(err, undo())
 		}
-		g.report("keep the revision", g.store.AddRevision(ctx, e.text, actor.Name, note))
 	}
 	return note, g.apply(ctx, doc, nil)
 }
@@ -169,7 +133,11 @@ func asInvalid(err error) error {
 
 // Reload reads the file and its references now, without waiting for the watcher.
 func (g *Gateway) Reload(ctx context.Context, actor auth.User) error {
-	return g.manage(ctx, actor, func(ctx context.Context) (string, error) { return "", g.adopt(ctx, g.state.Load().doc.Text) })
+	err := g.manage(ctx, actor, func(ctx context.Context) (string, error) { return "", g.adopt(ctx, g.state.Load().doc.Text) })
+	if err == nil {
+		_, err = g.others.reapply.AskAll(ctx, struct{}{})
+	}
+	return err
 }
 
 // Revisions lists the latest versions of the document, newest first.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/cluster"
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/metrics"
@@ -39,6 +40,8 @@ type Options struct {
 	// Passive is for one CLI command with no console running: no server starts
 	// until it is called, and nothing is done in the background.
 	Passive bool
+	// ReplicaName is how people know this console among others on the same database.
+	ReplicaName string
 }
 
 // Gateway is safe for concurrent use.
@@ -47,11 +50,14 @@ type Gateway struct {
 	store   *store.Store
 	file    config.File
 	manager *upstream.Manager
+	cluster *cluster.Cluster
+	others  others
 
 	// writing orders all changes to the document, secrets, users and sessions.
 	writing sync.Mutex
-	// secrets and tracked are guarded by writing.
+	// secrets, users and tracked are guarded by writing.
 	secrets map[string]string
+	users   map[string]auth.User
 	tracked map[string]bool
 
 	state    atomic.Pointer[state]
@@ -89,16 +95,18 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 		Logger: options.Logger, Redactor: options.Redactor, Key: g.store.DeriveKey("fingerprints"),
 		Passive: options.Passive, CatalogChanged: g.catalogChanged, OffersChanged: g.invalidate, Logins: g.logins.Service,
 	})
-	if err := errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx)); err != nil {
-		return nil, err
-	}
-	if err := g.openDocument(ctx); err != nil {
+	if err := g.join(ctx); err != nil {
+		g.cluster.Close()
 		g.manager.Close()
 		return nil, err
 	}
 	ctx, g.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if !options.Passive {
+	if g.cluster.Shared() {
+		g.workers.Go(func() { g.watchReplicas(ctx) })
+	} else if !options.Passive {
 		g.workers.Go(func() { g.watchDocument(ctx) })
+	}
+	if !options.Passive {
 		g.workers.Go(func() { g.watchSkills(ctx) })
 		g.workers.Go(func() { g.keepHouse(ctx) })
 		g.workers.Go(func() { g.logins.KeepFresh(ctx) })
@@ -110,6 +118,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 func (g *Gateway) Close() {
 	g.stop()
 	g.workers.Wait()
+	g.cluster.Close()
 	g.manager.Close()
 	g.logins.close()
 	g.report("record the use of sessions", g.recordUse(context.Background()))
@@ -119,6 +128,9 @@ func (g *Gateway) Close() {
 func (g *Gateway) Ready(ctx context.Context) error {
 	if g.retired.Load() {
 		return errors.New("the console is stopping")
+	}
+	if err := g.cluster.Current(ctx); err != nil {
+		return err
 	}
 	return errors.Join(g.store.Ping(ctx), g.store.CallLogWritable())
 }
@@ -162,19 +174,28 @@ func (g *Gateway) change(ctx context.Context, actor auth.User, work func(ctx con
 		return fault.New(fault.Unauthorized, "Sign in first.")
 	}
 	ctx = context.WithoutCancel(ctx)
-	g.writing.Lock()
-	defer g.writing.Unlock()
-	// A request can outlast the role that it began with.
-	if now, err := g.options.Auth.User(ctx, actor.ID); err != nil {
+	return g.alone(ctx, func() error {
+		// A request can outlast the role that it began with.
+		if now, err := g.options.Auth.User(ctx, actor.ID); err != nil {
+			return err
+		} else if now.Disabled || now.Role != actor.Role {
+			return fault.New(fault.Forbidden, "Your account changed while this request was on its way. Nothing was done.")
+		}
+		action, err := work(ctx)
+		if err == nil && action != "" {
+			g.audit(ctx, actor.Name, action)
+		}
 		return err
-	} else if now.Disabled || now.Role != actor.Role {
-		return fault.New(fault.Forbidden, "Your account changed while this request was on its way. Nothing was done.")
-	}
-	action, err := work(ctx)
-	if err == nil && action != "" {
-		g.audit(ctx, actor.Name, action)
-	}
-	return err
+	})
+}
+
+// alone runs work with g.writing held, while no other replica changes anything.
+func (g *Gateway) alone(ctx context.Context, work func() error) error {
+	return g.cluster.Change(ctx, func() error {
+		g.writing.Lock()
+		defer g.writing.Unlock()
+		return work()
+	})
 }
 
 // manage is change for admins only.

@@ -58,7 +58,7 @@ func (g *Gateway) hold(ctx context.Context, s *Session, req Request, v *view, r 
 	for beat := 1; h.lapsed() == ""; {
 		select {
 		case refusal = <-h.refusal:
-			return cmp.Or(refusal, g.unfit(s, req, v, r))
+			return cmp.Or(refusal, g.unfit(ctx, s, req, v, r))
 		case <-ticks.C:
 			g.reportWaiting(req, beat)
 			beat++
@@ -70,15 +70,15 @@ func (g *Gateway) hold(ctx context.Context, s *Session, req Request, v *view, r 
 	}
 	if g.approvals.take(func(other *held) bool { return other == h }) == nil {
 		// It was answered in time, and the answer is being saved.
-		return cmp.Or(<-h.refusal, g.unfit(s, req, v, r))
+		return cmp.Or(<-h.refusal, g.unfit(ctx, s, req, v, r))
 	}
 	return cmp.Or(h.lapsed(), "Policy changed while the call waited for approval, so it was not run.")
 }
 
 // unfit says why a call that was just allowed must not run after all.
-func (g *Gateway) unfit(s *Session, req Request, v *view, r route) string {
-	if g.store.CallLogWritable() != nil {
-		return "The console cannot write its call log, so it runs no calls. Nothing was sent."
+func (g *Gateway) unfit(ctx context.Context, s *Session, req Request, v *view, r route) string {
+	if refusal := g.unable(ctx); refusal != "" {
+		return refusal
 	}
 	return g.overtaken(s, req, v, r)
 }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -32,6 +33,8 @@ type logins struct {
 	listeners oauthcallback.Listeners
 	// holds has, by sign-in id, the function that lets go of its listener.
 	holds sync.Map
+	// followed are the logins that the connections were last made to follow. It is guarded by g.writing.
+	followed map[string]oauth.Standing
 }
 
 func (g *Gateway) openLogins(ctx context.Context) (err error) {
@@ -123,6 +126,31 @@ func (g *Gateway) refit(ctx context.Context, before *server, a oauth.Account) er
 	if after := g.state.Load().byKey[before.Key()]; after.live == before.live {
 		after.live.LoginChanged(a)
 	}
+	g.logins.followed = g.logins.Standings()
+	return nil
+}
+
+// followLogins does for the sign-ins, sign-outs and lost logins of other replicas what they did there.
+func (g *Gateway) followLogins(ctx context.Context) error {
+	if err := g.logins.Load(ctx); err != nil {
+		return err
+	}
+	before, now := g.logins.followed, g.logins.Standings()
+	either := maps.Clone(before)
+	maps.Copy(either, now)
+	for account, login := range either {
+		s := g.state.Load().byKey[login.Server]
+		if s == nil || s.spec == nil || before[account] == now[account] {
+			continue
+		}
+		if a := oauth.AccountOf(s.spec, login.User); now[account].Lost != "" {
+			s.live.LoginLost(a, now[account].Problem())
+		} else if err := g.refit(ctx, s, a); err != nil {
+			g.logins.followed = before
+			return err
+		}
+	}
+	g.logins.followed = now
 	return nil
 }
 

@@ -47,9 +47,8 @@ func (g *Gateway) Relay(ctx context.Context, s *Session, req Request) wire.Reply
 		gateway: g, session: s, req: req,
 		row: store.Call{SessionID: s.ID, Session: settings.row.Name, UserID: settings.row.OwnerID, Method: req.Method, Name: plain.Cut(name, maxQuotedName)},
 	}
-	if err := g.store.CallLogWritable(); err != nil {
-		g.report("write the call log", err)
-		return wire.Fail(jsonrpc.CodeInternalError, "The console cannot write its call log, so it runs no calls. Nothing was sent.")
+	if refusal := g.unable(ctx); refusal != "" {
+		return wire.Fail(jsonrpc.CodeInternalError, "%s", refusal)
 	}
 	g.store.CountInFlight(1)
 	defer g.store.CountInFlight(-1)
@@ -63,6 +62,18 @@ func (g *Gateway) Relay(ctx context.Context, s *Session, req Request) wire.Reply
 	g.report("write the call log", g.store.LogCall(&c.row))
 	g.activity.Notify()
 	return reply
+}
+
+// unable says why no call at all may run now.
+func (g *Gateway) unable(ctx context.Context) string {
+	if err := g.cluster.Current(ctx); err != nil {
+		return err.Error()
+	}
+	if err := g.store.CallLogWritable(); err != nil {
+		g.report("write the call log", err)
+		return "The console cannot write its call log, so it runs no calls. Nothing was sent."
+	}
+	return ""
 }
 
 // relayed is one request on its way through the gate.
@@ -89,6 +100,12 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 			return c.fail(ctx, r.offer, err)
 		} else if r.gate == nil {
 			return c.refuse(r.refusal)
+		}
+		if !g.cluster.IsCurrent() { // finding the route may have waited for a server
+			if refusal := g.unable(ctx); refusal != "" {
+				return c.stop(store.Failed, refusal)
+			}
+			continue
 		}
 		decision := v.decide(r.gate)
 		switch {
@@ -142,7 +159,7 @@ func (c *relayed) dispatch(ctx context.Context, v *view, r route) wire.Reply {
 	} else if wire.IsTrue(reply.Fields.Get("isError")) {
 		c.row.Outcome = store.Errored
 	}
-	if c.session.links.learn(r.offer, reply); r.finish != nil {
+	if c.gateway.learnLinks(ctx, c.session, r.offer, reply); r.finish != nil {
 		return r.finish(reply)
 	}
 	return reply

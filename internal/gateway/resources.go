@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"net/url"
 	"regexp"
 	"slices"
@@ -109,36 +108,4 @@ func renameContents(own, asked string) func(wire.Reply) wire.Reply {
 		}
 		return wire.Result(reply.Fields.With("contents", wire.Array(contents)))
 	}
-}
-
-// linkTable remembers which server gave a session each resource link, since
-// such a resource need not be in any list.
-type linkTable struct {
-	mu      sync.Mutex
-	servers map[string]string
-}
-
-const maxLinks = 4096
-
-func (t *linkTable) learn(o *offer, reply wire.Reply) {
-	content := reply.Fields.Get("content")
-	if !o.catalog.HasResources || !bytes.Contains(content, []byte(`"resource_link"`)) {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, raw := range wire.Elements(content) {
-		if link := wire.Open(raw); link.Text("type") == "resource_link" {
-			if t.servers == nil || len(t.servers) >= maxLinks {
-				t.servers = map[string]string{}
-			}
-			t.servers[link.Text("uri")] = o.Key()
-		}
-	}
-}
-
-func (t *linkTable) server(uri string) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.servers[uri]
 }

@@ -49,6 +49,8 @@ type ServerInfo struct {
 	// Latency is the round trip of the last health check; zero unless connected.
 	Latency  time.Duration `json:"-"`
 	Warnings []string      `json:"warnings,omitempty"`
+	// Replicas has each replica's view, the answering one first, if there are several.
+	Replicas []ReplicaView `json:"replicas,omitempty"`
 }
 
 // ServerDetail is all that the server page shows but the log.
@@ -123,7 +125,7 @@ func (g *Gateway) Overview(actor auth.User) (Overview, error) {
 		return Overview{}, err
 	}
 	ix := g.currentIndex()
-	overview := Overview{Path: g.file.Path, Enabled: ix.doc.Enabled, Broken: ix.broken, Warnings: ix.doc.Warnings, Servers: []ServerInfo{}}
+	overview := Overview{Path: g.documentName(), Enabled: ix.doc.Enabled, Broken: ix.broken, Warnings: ix.doc.Warnings, Servers: []ServerInfo{}}
 	overview.WaitingFiles, overview.Overrides = g.waitingFiles(ix.state), ix.doc.Overrides
 	for _, o := range ix.offers {
 		overview.Servers = append(overview.Servers, g.describe(o))
@@ -142,6 +144,7 @@ func (g *Gateway) describe(o *offer) ServerInfo {
 	if info.State == Connected {
 		info.Latency = o.live.Latency()
 	}
+	info.Replicas = g.replicaViews(o)
 	return info
 }
 

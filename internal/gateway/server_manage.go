@@ -215,19 +215,26 @@ func (g *Gateway) SetToolIncluded(ctx context.Context, actor auth.User, name, to
 
 // Reconnect reads a server's references again, drops its connections and connects anew.
 func (g *Gateway) Reconnect(ctx context.Context, actor auth.User, name string) error {
-	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
-		before, err := g.state.Load().server(name)
-		if err != nil {
-			return "", err
-		}
-		if err := g.reapply(ctx); err != nil {
-			return "", err
-		}
-		if after, _ := g.state.Load().server(name); after.live == before.live {
-			after.live.Reconnect()
-		}
-		return sentence("Reconnected the server %s", before.Name)
-	})
+	err := g.manage(ctx, actor, func(ctx context.Context) (string, error) { return g.reconnect(ctx, name) })
+	if err == nil {
+		_, err = g.others.reconnect.AskAll(ctx, name)
+	}
+	return err
+}
+
+// reconnect is this replica's part. The caller holds g.writing.
+func (g *Gateway) reconnect(ctx context.Context, name string) (note string, err error) {
+	before, err := g.state.Load().server(name)
+	if err != nil {
+		return "", err
+	}
+	if err := g.reapply(ctx); err != nil {
+		return "", err
+	}
+	if after, _ := g.state.Load().server(name); after.live == before.live {
+		after.live.Reconnect()
+	}
+	return sentence("Reconnected the server %s", before.Name)
 }
 
 // RemoveServer deletes an entry with its secrets, logins, grants and switches.
@@ -267,13 +274,13 @@ func (g *Gateway) forget(ctx context.Context, key string) error {
 
 // forgetMissing forgets the servers that left the document before a time.
 func (g *Gateway) forgetMissing(ctx context.Context, before time.Time) error {
-	g.writing.Lock()
-	defer g.writing.Unlock()
-	known, err := g.store.Servers(ctx)
-	for _, row := range known {
-		if !row.Missing.IsZero() && row.Missing.Before(before) {
-			err = errors.Join(err, g.forget(ctx, row.Name))
+	return g.alone(ctx, func() error {
+		known, err := g.store.Servers(ctx)
+		for _, row := range known {
+			if !row.Missing.IsZero() && row.Missing.Before(before) {
+				err = errors.Join(err, g.forget(ctx, row.Name))
+			}
 		}
-	}
-	return err
+		return err
+	})
 }

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -127,6 +126,14 @@ func (t *sessionTable) all() []*Session {
 	return slices.Collect(maps.Values(t.byID))
 }
 
+// SessionByID is for a request that another replica has authenticated. It returns nil for one that has ended.
+func (g *Gateway) SessionByID(id string) *Session {
+	if s := g.sessions.get(id); s != nil && !s.Revoked() {
+		return s
+	}
+	return nil
+}
+
 // Authenticate returns the session that a bearer token stands for, or nil.
 func (g *Gateway) Authenticate(token string) *Session {
 	hash := auth.Hash(token)
@@ -139,40 +146,6 @@ func (g *Gateway) Authenticate(token string) *Session {
 	s.usedAt.Store(time.Now().UnixMilli())
 	s.unsaved.Store(true)
 	return s
-}
-
-// loadSessions brings the table in line with the stored sessions, their
-// switches and their owners.
-func (g *Gateway) loadSessions(ctx context.Context) error {
-	rows, rowsErr := g.store.Sessions(ctx)
-	switches, switchesErr := g.store.Switches(ctx)
-	users, usersErr := g.options.Auth.Users(ctx)
-	if err := errors.Join(rowsErr, switchesErr, usersErr); err != nil {
-		return err
-	}
-	owners, off := map[string]auth.User{}, map[string]map[policy.Switch]bool{}
-	for _, user := range users {
-		owners[user.ID] = user
-	}
-	g.logins.KeepFreshFor(func(user string) bool { return owners[user].ID != "" && !owners[user].Disabled })
-	for _, row := range switches {
-		if off[row.SessionID] == nil {
-			off[row.SessionID] = map[policy.Switch]bool{}
-		}
-		off[row.SessionID][policy.Switch{Server: row.Server, Tool: row.Tool}] = true
-	}
-	for _, row := range rows {
-		owner, s := owners[row.OwnerID], g.sessions.get(row.ID)
-		if s == nil || s.Revoked() {
-			s = newSession(row, owner)
-		}
-		if s.configure(row, owner, off[row.ID]); owner.Disabled {
-			s.revoke()
-		}
-		g.sessions.put(s)
-	}
-	g.offered.Notify()
-	return nil
 }
 
 func (g *Gateway) recordUse(ctx context.Context) error {

@@ -124,10 +124,7 @@ func (g *Gateway) UpdateSession(ctx context.Context, actor auth.User, idOrName s
 		if err := g.store.UpdateSession(ctx, row); err != nil {
 			return "", err
 		}
-		// A connection of the session's own may hold what the old audience was trusted with.
-		if s.configure(row, settings.owner, settings.subject.Off); row.Audience != settings.row.Audience {
-			g.dropConnections(s.ID)
-		}
+		g.loadSession(row, settings.owner, settings.subject.Off)
 		return sentence("Set the session %s to agent %s, audience %s, posture %s, sandboxed %t, disclosure %s",
 			row.Name, row.Agent, row.Audience, row.Posture, row.Sandboxed, g.viewOf(s).mode(s))
 	})
@@ -147,10 +144,7 @@ func (g *Gateway) removeSession(ctx context.Context, actor auth.User, s *Session
 	if err := g.store.DeleteSession(ctx, s.ID); err != nil {
 		return err
 	}
-	g.sessions.remove(s)
-	s.revoke()
-	g.dropConnections(s.ID)
-	if s.row().Kind == KindChat {
+	if g.endSession(s); s.row().Kind == KindChat {
 		g.report("remove a conversation's servers", g.removeOwnServers(ctx, actor, s))
 	}
 	return nil

@@ -37,8 +37,8 @@ type Review struct {
 var errStale = fault.New(fault.Conflict, "The document was changed after you opened it. Nothing was saved, so that neither change is lost.")
 
 // onDisk returns the file's bytes, which are nil if it is missing, and the text to edit.
-func (g *Gateway) onDisk() (file, text []byte, err error) {
-	file, err = g.file.Read()
+func (g *Gateway) onDisk(ctx context.Context) (file, text []byte, err error) {
+	file, err = g.readDocument(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, g.state.Load().doc.Text, nil
 	}
@@ -57,17 +57,17 @@ func (g *Gateway) conceal(text []byte) config.Concealed {
 }
 
 // Source returns the file for editing.
-func (g *Gateway) Source(actor auth.User) (Source, error) {
+func (g *Gateway) Source(ctx context.Context, actor auth.User) (Source, error) {
 	if err := requireAdmin(actor); err != nil {
 		return Source{}, err
 	}
 	g.writing.Lock()
 	defer g.writing.Unlock()
-	_, text, err := g.onDisk()
+	_, text, err := g.onDisk(ctx)
 	if err != nil {
 		return Source{}, err
 	}
-	return Source{g.file.Path, g.conceal(text).Text, g.versionOf(text), review(parseDocument(text)), g.state.Load().doc.Overrides}, nil
+	return Source{g.documentName(), g.conceal(text).Text, g.versionOf(text), review(parseDocument(text)), g.state.Load().doc.Overrides}, nil
 }
 
 func review(doc *config.Document, err error) (r Review) {
@@ -100,13 +100,13 @@ func (g *Gateway) revealed(original []byte, version, edited string) (*config.Doc
 }
 
 // ReviewSource checks an edited text without saving it. The error is a Conflict if the file has changed.
-func (g *Gateway) ReviewSource(actor auth.User, edited, version string) (Review, error) {
+func (g *Gateway) ReviewSource(ctx context.Context, actor auth.User, edited, version string) (Review, error) {
 	if err := requireAdmin(actor); err != nil {
 		return Review{}, err
 	}
 	g.writing.Lock()
 	defer g.writing.Unlock()
-	_, original, err := g.onDisk()
+	_, original, err := g.onDisk(ctx)
 	if err != nil {
 		return Review{}, err
 	}
@@ -125,7 +125,7 @@ func (g *Gateway) SaveSource(ctx context.Context, actor auth.User, edited, versi
 		if err := g.reload(ctx); err != nil {
 			return "", err
 		}
-		file, original, err := g.onDisk()
+		file, original, err := g.onDisk(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -135,11 +135,10 @@ func (g *Gateway) SaveSource(ctx context.Context, actor auth.User, edited, versi
 		} else if err != nil || bytes.Equal(doc.Text, file) {
 			return "", err
 		}
-		if err := g.file.Replace(file, doc.Text); err != nil {
+		const note = "Edited the document"
+		if err := g.saveDocument(ctx, file, doc.Text, actor.Name, note); err != nil {
 			return "", err
 		}
-		const note = "Edited the document"
-		g.report("keep the revision", g.store.AddRevision(ctx, doc.Text, actor.Name, note))
 		return note, g.apply(ctx, doc, nil)
 	})
 }

@@ -27,6 +27,8 @@ type state struct {
 	byKey   map[string]*server
 	// files holds the accepted agent files by path, also those that no agent uses now.
 	files acceptedFiles
+	// owner is the first admin, whose personal connections are those that report status.
+	owner string
 }
 
 // server joins an entry to its connections.
@@ -94,6 +96,7 @@ func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *confi
 	if err != nil {
 		return err
 	}
+	st.owner = owner.ID
 	caches, err := g.track(ctx, st)
 	if err != nil {
 		return err
@@ -140,7 +143,7 @@ func (g *Gateway) desire(st *state, s *server) upstream.Desired {
 		want.Hold = Status{State: state, Action: action, Reason: reason, Remedy: remedy}
 	}
 	if problems := s.config.Problems; len(problems) > 0 {
-		hold(Invalid, ActionEdit, problems[0].Error(), "Correct the entry in "+cmp.Or(s.file, g.file.Path)+".")
+		hold(Invalid, ActionEdit, problems[0].Error(), "Correct the entry in "+cmp.Or(s.file, g.documentName())+".")
 		for _, more := range problems[1:] {
 			want.Hold.Detail += more.Error() + "\n"
 		}

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -73,6 +72,9 @@ func (g *Gateway) InviteUser(ctx context.Context, actor auth.User, name, role st
 		if err == nil {
 			link, err = g.newLink(ctx, user)
 		}
+		if err == nil {
+			err = g.loadSessions(ctx)
+		}
 		return "Invited " + user.Name + " as " + role, err
 	})
 	return link, err
@@ -113,24 +115,22 @@ func (g *Gateway) replaceUser(ctx context.Context, user auth.User) error {
 	if !user.IsAdmin() && !slices.ContainsFunc(users, func(other auth.User) bool { return other.IsAdmin() && other.ID != user.ID }) {
 		return fault.New(fault.Conflict, "%s is the only admin. Give someone else the admin role first.", user.Name)
 	}
-	first := users[slices.IndexFunc(users, auth.User.IsAdmin)]
 	if err := g.options.Auth.UpdateUser(ctx, user); err != nil {
 		return err
 	}
-	g.approvals.withdraw(user.ID, "The account of the session's owner changed while the call waited for approval, so it was not run.")
-	err = g.loadSessions(ctx)
-	// What they opened under the old role must not serve the new one.
-	g.dropConnections(user.ID)
-	for _, s := range g.sessions.all() {
-		if s.row().OwnerID == user.ID {
-			g.dropConnections(s.ID)
-		}
+	return g.loadUsers(ctx)
+}
+
+// loadUsers is loadSessions, after which the status connections may be another admin's.
+func (g *Gateway) loadUsers(ctx context.Context) error {
+	if err := g.loadSessions(ctx); err != nil {
+		return err
 	}
-	now, adminErr := g.options.Auth.FirstAdmin(ctx)
-	if adminErr == nil && now.ID != first.ID {
-		adminErr = g.reapply(ctx)
+	first, err := g.options.Auth.FirstAdmin(ctx)
+	if err != nil || first.ID == g.state.Load().owner {
+		return err
 	}
-	return errors.Join(err, adminErr)
+	return g.reapply(ctx)
 }
 
 // ownAccount finds a user whom the actor oversees. No name means the actor.

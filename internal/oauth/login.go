@@ -133,6 +133,25 @@ func (s *Service) Login(a Account) Login {
 	return info
 }
 
+// Standing is what a sign-in or the loss of a login changes, and a refresh does not.
+type Standing struct {
+	Server, User, Lost string
+	since              int64
+}
+
+// Problem is what a request gets for want of a lost login.
+func (s Standing) Problem() *Problem { return problem(NeedsSignIn, remedyAgain, "%s", s.Lost) }
+
+// Standings describes every login, by a name for its account.
+func (s *Service) Standings() map[string]Standing {
+	all := map[string]Standing{}
+	for _, value := range s.logins.Range {
+		l := value.(*login)
+		all[l.Account] = Standing{l.Server, l.User, l.Lost, l.Since.UnixNano()}
+	}
+	return all
+}
+
 const reasonExpired = "The login is no longer valid, and the provider gave no refresh token"
 
 // union keeps the order of first appearance.

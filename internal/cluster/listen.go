@@ -1,0 +1,170 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"time"
+
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/notify"
+	"mcpconsole/store"
+)
+
+// deafness is how long a connection may bring not even this replica's own beat before it is replaced.
+const deafness = 5 * time.Second
+
+type kind uint8
+
+const (
+	beat kind = iota
+	goodbye
+	request
+	withdrawal
+	reply
+	news
+)
+
+// frame is one message between replicas. It is encoded with gob, which passes
+// over fields that only one side knows, so that versions can run side by side.
+type frame struct {
+	Kind  kind
+	From  string
+	Guest bool
+
+	// A beat has these.
+	Name, Digest string
+	Sent         time.Duration
+	// Connection counts the sender's connections. What was under way on an earlier one is lost.
+	Connection int
+
+	ID, Operation string
+	Body          []byte
+	Failure       *fault.Error
+	// Unknown answers a request for an operation that the replica does not have.
+	Unknown bool
+}
+
+func encode(value any) ([]byte, error) {
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(value)
+	return data.Bytes(), err
+}
+
+func decode[T any](data []byte) (value T, err error) {
+	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&value)
+	return value, err
+}
+
+func (c *Cluster) send(ctx context.Context, to string, f frame) error {
+	f.From, f.Guest = c.id, c.options.Guest
+	data, err := encode(f)
+	if err != nil {
+		return err
+	}
+	// A large message takes longer, and is let finish: a cancelled statement costs its connection.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience+time.Duration(len(data))*time.Microsecond)
+	defer cancel()
+	if err := c.channel.Send(ctx, to, data); err != nil {
+		return fault.New(fault.Unavailable, "The other replicas cannot be reached through the database: %w", err)
+	}
+	return nil
+}
+
+// connect begins to listen, and learns who else does.
+func (c *Cluster) connect(ctx context.Context) (*store.Listener, error) {
+	ctx, cancel := context.WithTimeout(ctx, deafness)
+	defer cancel()
+	listener, err := c.channel.Listen(ctx, c.id, !c.options.Guest)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.census(ctx); err != nil {
+		listener.Close()
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listening = true
+	c.connections++
+	notify.Wake(c.beatNow)
+	notify.Wake(c.catchNow)
+	return listener, nil
+}
+
+func (c *Cluster) listen(listener *store.Listener) {
+	for {
+		err := c.hear(listener)
+		c.deafened()
+		listener.Close()
+		if c.life.Err() == nil {
+			c.options.Logger.Error("lost the database; calls are refused until it is back", "error", err)
+		}
+		for listener = nil; listener == nil; listener, _ = c.connect(c.life) {
+			if c.pause(); c.life.Err() != nil {
+				return
+			}
+		}
+		c.options.Logger.Info("the database is back")
+	}
+}
+
+func (c *Cluster) hear(listener *store.Listener) error {
+	for {
+		ctx, cancel := context.WithTimeout(c.life, deafness)
+		notice, err := listener.Next(ctx)
+		if cancel(); err != nil {
+			return err
+		}
+		if notice.Message == nil {
+			c.mu.Lock()
+			c.pending[notice.Changed] = true
+			c.mu.Unlock()
+			notify.Wake(c.catchNow)
+		} else if f, err := decode[frame](notice.Message); err == nil {
+			c.receive(f)
+		}
+	}
+}
+
+// deafened gives up the lease at once, and all that depends on being heard.
+func (c *Cluster) deafened() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listening, c.pending[everything] = false, true
+	c.current.Store(0)
+	for _, q := range c.asked {
+		q.fail(ErrStale)
+	}
+	for id := range c.peers {
+		c.drop(id)
+	}
+}
+
+// receive never blocks, as everything else waits behind it.
+func (c *Cluster) receive(f frame) {
+	switch {
+	case f.From == c.id && f.Kind == beat:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.heard = max(c.heard, f.Sent); len(c.pending) == 0 && !c.catching {
+			c.advance(c.heard)
+		} else {
+			c.progress.Notify()
+		}
+	case f.From == c.id:
+	case f.Kind == beat, f.Kind == goodbye:
+		c.note(f)
+	case f.Kind == reply:
+		c.collect(f)
+	case c.options.Guest:
+	case f.Kind == request:
+		c.serve(f)
+	case f.Kind == withdrawal:
+		c.withdraw(f)
+	case f.Kind == news:
+		if run, known := c.operations.Load(f.Operation); known {
+			_, _ = run.(handler)(c.life, f.Body) // news gets no answer
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
+)
+
+// The document is a file in the home folder or, where replicas share a
+// database, the newest revision. Only this file knows the difference.
+
+func (g *Gateway) documentName() string {
+	if g.store.Shared() {
+		return "the document in PostgreSQL"
+	}
+	return g.file.Path
+}
+
+func (g *Gateway) readDocument(ctx context.Context) ([]byte, error) {
+	if g.store.Shared() {
+		return g.store.RevisionText(ctx, 0)
+	}
+	return g.file.Read()
+}
+
+func (g *Gateway) documentMissing() bool {
+	_, err := os.Lstat(g.file.Path)
+	return errors.Is(err, fs.ErrNotExist) && !g.store.Shared()
+}
+
+// saveDocument writes text as a new revision, provided that the document is still old.
+func (g *Gateway) saveDocument(ctx context.Context, old, text []byte, author, note string) error {
+	if !g.store.Shared() {
+		if err := g.file.Replace(old, text); err != nil {
+			return err
+		}
+		g.report("keep the revision", g.store.AddRevision(ctx, text, author, note))
+		return nil
+	}
+	if now, err := g.readDocument(ctx); err != nil {
+		return err
+	} else if !bytes.Equal(now, old) {
+		return errStale
+	}
+	return g.store.AddRevision(ctx, text, author, note)
+}
+
+// firstDocument makes the first revision. A file that the user brought is kept, or moved into the database.
+func (g *Gateway) firstDocument(ctx context.Context) (text []byte, err error) {
+	text = []byte(config.Empty)
+	if !g.store.Shared() {
+		if err = g.file.Replace(nil, text); fault.Is(err, fault.Conflict) {
+			err = nil
+		}
+		return text, errors.Join(err, g.store.AddRevision(ctx, text, "console", "First start"))
+	}
+	switch brought, err := g.file.Read(); {
+	case err == nil:
+		if _, err := parseDocument(brought); err != nil {
+			return nil, fault.New(fault.Invalid, "%s would become the database's first document, but has a mistake: %w", g.file.Path, err)
+		}
+		text = brought
+	case !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	}
+	return text, g.store.AddRevision(ctx, text, "console", "First start")
+}
+
+// watchDocument polls, which works with every editor, symbolic link and file
+// system. It waits for the file to stand still, so as not to read half a save.
+func (g *Gateway) watchDocument(ctx context.Context) {
+	ticks := time.NewTicker(125 * time.Millisecond)
+	defer ticks.Stop()
+	var seen fs.FileInfo
+	for unread := true; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks.C:
+		}
+		now, _ := os.Stat(g.file.Path)
+		if !sameVersion(seen, now) {
+			seen, unread = now, true
+		} else if unread {
+			g.writing.Lock()
+			err := g.reload(ctx)
+			g.writing.Unlock()
+			g.report("reload the document", err)
+			unread = err != nil
+		}
+	}
+}
+
+func sameVersion(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}

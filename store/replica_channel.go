@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/base64"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	// pieceBytes keeps a notification, in base64, under PostgreSQL's limit of 8,000 bytes.
+	pieceBytes   = 5700
+	messageLabel = "message"
+	// abandonedLock is how long a replica that has stopped dead can keep the lock.
+	abandonedLock = 15 * time.Second
+)
+
+// Channel joins the replicas that share a PostgreSQL database. All that they
+// send, and the notice of each changed row, arrives everywhere in the order of commit.
+type Channel struct {
+	// db is apart from the store's pool, so that no slow query delays a message.
+	db     *sql.DB
+	config *pgx.ConnConfig
+	// sealer hides and authenticates messages, as any role in the database may listen and notify.
+	sealer sealer
+	// scope tells this console from one in another schema of the same database.
+	scope string
+	lock  int32
+}
+
+// OpenChannel needs a Shared store.
+func (s *Store) OpenChannel(ctx context.Context) (_ *Channel, err error) {
+	c := &Channel{config: s.postgres.Copy()}
+	if c.sealer, err = newSealer(s.DeriveKey("replica messages")); err != nil {
+		return nil, err
+	}
+	if c.scope, err = readOne(ctx, s, scalar[string], `SELECT 'console_' || left(md5(current_schema()), 8)`); err != nil {
+		return nil, err
+	}
+	if err := s.installTriggers(ctx); err != nil {
+		return nil, fmt.Errorf("prepare the database for replicas: %w", err)
+	}
+	c.lock, c.db = int32(crc32.ChecksumIEEE([]byte(c.scope))>>1), stdlib.OpenDB(*c.config)
+	c.db.SetMaxOpenConns(4)
+	c.db.SetMaxIdleConns(4)
+	return c, nil
+}
+
+// Close leaves listeners open.
+func (c *Channel) Close() error { return c.db.Close() }
+
+// Everyone is the address of all replicas, the sender included.
+const Everyone = "all"
+
+func (c *Channel) topic(address string) string { return c.scope + "_" + address }
+
+// Send passes a message of any size to one replica, or to Everyone. It is not
+// stored, so a replica that is not listening never gets it.
+func (c *Channel) Send(ctx context.Context, to string, message []byte) error {
+	chunks := slices.Collect(slices.Chunk(c.sealer.seal(messageLabel, message), pieceBytes))
+	pieces := make([]string, len(chunks))
+	for i, chunk := range chunks {
+		pieces[i] = fmt.Sprintf("%d %d %s", i, len(chunks), base64.StdEncoding.EncodeToString(chunk))
+	}
+	// One statement is one transaction, whose notifications arrive together.
+	_, err := c.db.ExecContext(ctx, `SELECT count(pg_notify($1, piece)) FROM unnest($2::text[]) AS piece`, c.topic(to), pieces)
+	return err
+}
+
+// Lock waits until no other replica is changing anything and, if exclusive,
+// until none is reading the changes either. The lock ends with its process.
+func (c *Channel) Lock(ctx context.Context, exclusive bool) (unlock func(), err error) {
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, end)()
+	tx, err := c.db.BeginTx(life, nil)
+	if err != nil {
+		end()
+		return nil, err
+	}
+	unlock = func() {
+		defer end()
+		defer time.AfterFunc(time.Second, end).Stop()
+		_ = tx.Rollback() // a lost connection has let go already
+	}
+	take := map[bool]string{true: "pg_advisory_xact_lock", false: "pg_advisory_xact_lock_shared"}[exclusive]
+	if _, err := tx.ExecContext(life, `SELECT set_config('idle_in_transaction_session_timeout', $1, true), `+take+`($2, 0)`,
+		fmt.Sprint(abandonedLock.Milliseconds()), c.lock); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// Listeners returns the ids of the replicas that are connected now.
+func (c *Channel) Listeners(ctx context.Context) ([]string, error) {
+	return scanAll(ctx, c.db, scalar[string], `
+		SELECT substr(application_name, length($1) + 1) FROM pg_stat_activity
+		WHERE datname = current_database() AND starts_with(application_name, $1)`, c.topic(""))
+}

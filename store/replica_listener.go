@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Listener is one connection that hears a Channel. After an error, notices may
+// have been missed. It is for one goroutine.
+type Listener struct {
+	channel *Channel
+	conn    *pgx.Conn
+	partial []byte
+}
+
+// Notice is a message from a replica, or else names what has changed.
+type Notice struct {
+	Message []byte
+	Changed Topic
+}
+
+// Listen hears what is sent to an id or to Everyone. Listeners has the id if it is listed.
+func (c *Channel) Listen(ctx context.Context, id string, listed bool) (*Listener, error) {
+	conn, err := pgx.ConnectConfig(ctx, c.config)
+	if err != nil {
+		return nil, err
+	}
+	l, setUp := &Listener{channel: c, conn: conn}, ""
+	for _, address := range []string{id, Everyone, changesAddress} {
+		setUp += "LISTEN " + pgx.Identifier{c.topic(address)}.Sanitize() + ";"
+	}
+	if _, err = conn.Exec(ctx, setUp); err == nil && listed {
+		_, err = conn.Exec(ctx, `SELECT set_config('application_name', $1, false)`, c.topic(id))
+	}
+	if err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// Close does not wait long for a database that hangs.
+func (l *Listener) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = l.conn.Close(ctx) // the socket is closed whatever the error
+}
+
+// Next waits for a notice. It passes over what no replica of this console has sent.
+func (l *Listener) Next(ctx context.Context) (Notice, error) {
+	for {
+		heard, err := l.conn.WaitForNotification(ctx)
+		if err != nil {
+			return Notice{}, err
+		} else if heard.Channel == l.channel.topic(changesAddress) {
+			return Notice{Changed: Topic(heard.Payload)}, nil
+		}
+		var at, count int
+		var piece string
+		if _, err := fmt.Sscan(heard.Payload, &at, &count, &piece); err != nil {
+			continue
+		} else if at == 0 {
+			l.partial = nil
+		}
+		if l.partial, err = base64.StdEncoding.AppendDecode(l.partial, []byte(piece)); err != nil || at+1 < count {
+			continue
+		}
+		message, err := l.channel.sealer.open(messageLabel, l.partial)
+		if l.partial = nil; err == nil {
+			return Notice{Message: message}, nil
+		}
+	}
+}
