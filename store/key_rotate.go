@@ -63,7 +63,11 @@ func (s *Store) RotateKey(ctx context.Context, given string) error {
 	// The journal still holds pages that the old key opens.
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	_, err = s.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	// A checkpoint that a reader blocks says so in its row, and is no error.
+	var blocked, pages, moved int
+	if err = s.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &pages, &moved); err == nil && blocked != 0 {
+		return fault.New(fault.Unavailable, "The new key is in force, but a long read kept the old ciphertext from being overwritten. Rotate the key again.")
+	}
 	return explain(ctx, err)
 }
 

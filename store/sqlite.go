@@ -34,7 +34,8 @@ func (s *Store) connectSQLite(home string) error {
 
 func openSQLite(path, synchronous string, connections int) (*sql.DB, error) {
 	options := url.Values{
-		"_pragma": {"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "secure_delete(ON)", "synchronous(" + synchronous + ")"},
+		// Without fullfsync, a sync on macOS ends in the drive's cache.
+		"_pragma": {"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "secure_delete(ON)", "fullfsync(ON)", "synchronous(" + synchronous + ")"},
 		"_txlock": {"immediate"},
 	}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())

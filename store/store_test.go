@@ -117,3 +117,17 @@ func TestRotationLeavesNoOldCiphertext(t *testing.T) {
 		}
 	}
 }
+
+func TestRotationSaysWhenAReaderKeepsOldCiphertext(t *testing.T) {
+	s, ctx := openForTest(t, Options{Home: t.TempDir()}), t.Context()
+	rows, err := s.db.QueryContext(ctx, `SELECT name FROM sealed`)
+	if err != nil || !rows.Next() {
+		t.Fatal(err)
+	}
+	if err := s.RotateKey(ctx, ""); err == nil || !strings.Contains(err.Error(), "Rotate the key again") {
+		t.Errorf("with a reader, got %v", err)
+	}
+	if err := errors.Join(rows.Err(), rows.Close(), s.RotateKey(ctx, "")); err != nil {
+		t.Fatal(err)
+	}
+}
