@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"time"
 )
 
@@ -13,6 +12,7 @@ var small = work{clients: 32}
 func (l *lab) compare(name string, w work, ours, theirs *side) error {
 	var cpu, latency [2][]time.Duration
 	var rate [2][]float64
+	var database []time.Duration
 	for round := range l.rounds + 1 {
 		for i, s := range []*side{ours, theirs} {
 			got, err := load(s, w, l.length)
@@ -20,12 +20,18 @@ func (l *lab) compare(name string, w work, ours, theirs *side) error {
 				return fmt.Errorf("%s: %w", name, err)
 			} else if round > 0 {
 				cpu[i], latency[i], rate[i] = append(cpu[i], got.cpu), append(latency[i], got.latency), append(rate[i], got.perSecond)
+				if s.database != 0 {
+					database = append(database, got.databaseCPU)
+				}
 			}
 		}
 	}
 	micros := func(values []time.Duration) float64 { return float64(median(values)) / 1e3 }
 	fmt.Printf("%-32s CPU %8.1f µs, %s %8.1f µs, %5.2fx | per second %6.0f, %6.0f | latency %8.0f µs, %8.0f µs\n",
 		name, micros(cpu[0]), theirs.name, micros(cpu[1]), micros(cpu[1])/micros(cpu[0]), median(rate[0]), median(rate[1]), micros(latency[0]), micros(latency[1]))
+	if database != nil {
+		fmt.Printf("%-32s CPU %8.1f µs in the database\n", name, micros(database))
+	}
 	return nil
 }
 
@@ -90,40 +96,17 @@ func (l *lab) compareWithMemory(name string, w work, ours, theirs *side) error {
 	return err
 }
 
-// large is a document with 200 servers, 10,000 tools and 1,000 rules.
-func (l *lab) large() (object, error) {
-	remote, err := l.upstreamEntry(true, 50)
-	local, _ := l.upstreamEntry(false, 50)
-	servers, deny := object{"up": local}, []string{}
-	for i := range 199 {
-		servers[fmt.Sprint("server", i)] = remote
-	}
-	for i := range 1000 {
-		deny = append(deny, fmt.Sprintf("server%d__tool_%d*", i%199, 45+i/199))
-	}
-	return object{"mcp": object{"servers": servers}, "tools": object{"deny": deny}}, err
-}
-
-func (c *console) addSessions(count int) error {
-	for i := range count {
-		if _, err := c.api(http.MethodPost, "/sessions", fmt.Sprintf(`{"name":"session %d"}`, i)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // compareScale sets a console that has much of everything beside one that has little.
 func compareScale(s *settings) error {
 	const name = "small call, large set-up"
 	return s.each(name, func(l *lab) error {
-		document, err := l.large()
+		document, err := l.document(largeSetUp)
 		if err != nil {
 			return err
 		}
 		large, err := l.startConsole(document)
 		if err == nil {
-			err = large.addSessions(10000)
+			err = large.repeat(10000, `POST /sessions {"name":"session {n}"}`)
 		}
 		if err != nil {
 			return err

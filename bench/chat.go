@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// scriptedModel calls the tool echo, and given its result, streams so many words.
-func scriptedModel(words int) http.HandlerFunc {
+// scriptedModel asks for a result of so many bytes, and given it, streams so many words.
+func scriptedModel(result, words int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		asked, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -20,7 +20,7 @@ func scriptedModel(words int) http.HandlerFunc {
 			fmt.Fprintf(w, `data: {"id":"1","object":"chat.completion.chunk","choices":[{"index":0,"delta":%s,"finish_reason":%s}]}`+"\n\n", delta, finish)
 		}
 		if !bytes.Contains(asked, []byte(`"tool_call_id"`)) {
-			send(`{"tool_calls":[{"index":0,"id":"c1","type":"function","function":{"name":"up__echo","arguments":"{\"text\":\"hi\"}"}}]}`, `"tool_calls"`)
+			send(fmt.Sprintf(`{"tool_calls":[{"index":0,"id":"c1","type":"function","function":{"name":"up__big","arguments":"{\"bytes\":%d}"}}]}`, result), `"tool_calls"`)
 		} else {
 			for range words {
 				send(`{"content":"word "}`, "null")
@@ -33,19 +33,21 @@ func scriptedModel(words int) http.HandlerFunc {
 
 // measureChat times a whole turn with one tool call, against a model that takes no time.
 func measureChat(l *lab) error {
-	for _, size := range []struct{ tools, words int }{{10, 100}, {1000, 100}, {10, 10000}} {
-		model := httptest.NewServer(scriptedModel(size.words))
+	for _, size := range []struct{ tools, result, words int }{{10, 100, 100}, {1000, 100, 100}, {10, 1 << 20, 100}, {10, 100, 10000}, {10, 100, 100000}} {
+		model := httptest.NewServer(scriptedModel(size.result, size.words))
 		l.cleanups = append(l.cleanups, model.Close)
 		entry, _ := l.upstreamEntry(false, size.tools)
 		document := withServers(object{"up": entry})
 		document["model"] = object{"baseUrl": model.URL, "name": "scripted"}
 		c, err := l.startConsole(document)
-		if err == nil {
-			err = l.report(fmt.Sprintf("chat turn with %d tools and a reply of %d words", size.tools, size.words), c.chatTurn)
-		}
 		if err != nil {
 			return err
 		}
+		took, err := l.timed(c.chatTurn, nil)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%-32s %s with %d tools, a result of %d bytes and a reply of %d words\n", "chat turn", took, size.tools, size.result, size.words)
 	}
 	return nil
 }

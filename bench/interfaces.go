@@ -1,101 +1,164 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
-	"net/http"
-	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
-
-	_ "modernc.org/sqlite" // to fill the call log
 )
 
-// measureInterfaces times the API, the CLI and the pages with 200 servers, 10,000 tools and a million logged calls.
 func measureInterfaces(s *settings) error {
-	return cmp.Or(s.each("connect", measureBridge), s.each("chat", measureChat), s.each("interfaces", func(l *lab) error {
-		document, err := l.large()
-		if err != nil {
+	return inTurn(
+		func() error { return s.each("connect", measureBridge) },
+		func() error { return s.each("chat", measureChat) },
+		func() error { return s.each("interfaces", compareSetUps) })
+}
+
+// inTurn stops at the first step that fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
 			return err
 		}
-		c, err := l.newConsole(document)
-		for _, step := range []func() error{
-			func() error { return fillCallLog(c.home) }, func() error { return c.start(l) }, func() error { return c.awaitServers() },
-			func() error { return c.addSessions(200) }, func() error { time.Sleep(4 * settle); return nil },
-			func() error { return l.timeAPI(c) }, func() error { return l.timeCommands(c) }, func() error { return l.timePages(c) },
-		} {
+	}
+	return nil
+}
+
+// compareSetUps times the pages, the API and the CLI on a small console and on a large one.
+func compareSetUps(l *lab) error {
+	var trials [2]*trial
+	for i, size := range []setUp{smallSetUp, largeSetUp} {
+		t, err := l.startTrial(size)
+		if err == nil {
+			err = inTurn(t.timePages, t.timeAPI, t.timeCommands, t.timeFanOut)
+		}
+		if l.close(); err != nil {
+			return err
+		}
+		trials[i] = t
+	}
+	fmt.Printf("%-90s %8s %8s %8s\n", "milliseconds, and the console's CPU in the large set-up", "small", "large", "CPU")
+	millis := func(values []time.Duration) string {
+		if values == nil {
+			return "-"
+		}
+		return fmt.Sprintf("%.1f", float64(median(values))/1e6)
+	}
+	for _, name := range trials[1].names {
+		small, large := cmp.Or(trials[0].figures[name], &figures{}), trials[1].figures[name]
+		fmt.Printf("%-90.90s %8s %8s %8s\n", name, millis(small.took), millis(large.took), millis(large.cpu))
+	}
+	if missed := trials[1].missed; missed != nil {
+		fmt.Println("not measured:", strings.Join(missed, ", "))
+	}
+	return nil
+}
+
+// trial is a console whose interfaces are being timed.
+type trial struct {
+	*lab
+	*console
+	browser     *browser
+	model, chat string
+	held        int
+
+	names   []string
+	figures map[string]*figures
+	// missed are the routes and commands that the console has and the benchmark does not know.
+	missed []string
+}
+
+type figures struct{ took, cpu []time.Duration }
+
+// once times an action one more time.
+func (t *trial) once(name string, action func() error) error {
+	before, beforeErr := cpuTime(t.pid)
+	began := time.Now()
+	err := action()
+	took := time.Since(began)
+	after, afterErr := cpuTime(t.pid)
+	if err := errors.Join(err, beforeErr, afterErr); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if t.figures[name] == nil {
+		t.figures[name], t.names = &figures{}, append(t.names, name)
+	}
+	f := t.figures[name]
+	f.took, f.cpu = append(f.took, took), append(f.cpu, after-before)
+	return nil
+}
+
+func (t *trial) often(name string, action func() error) (err error) {
+	for i := 0; i < t.rounds && err == nil; i++ {
+		err = t.once(name, action)
+	}
+	return err
+}
+
+// play runs a script once a round, timing each line. So a line may undo an earlier one.
+func (t *trial) play(prefix, script string, run func(line string) error) error {
+	for round := range t.rounds {
+		for line := range strings.Lines(strings.TrimSpace(script)) {
+			line = strings.TrimSpace(line)
+			filled, err := t.fill(line, round)
 			if err == nil {
-				err = step()
+				err = t.once(prefix+line, func() error { return run(filled) })
+			}
+			if err != nil {
+				return err
 			}
 		}
-		return err
-	}))
-}
-
-// fillCallLog spreads a million calls over the last week.
-func fillCallLog(home string) error {
-	db, err := sql.Open("sqlite", filepath.Join(home, "console.db"))
-	if err != nil {
-		return err
 	}
-	_, err = db.Exec(`
-		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000)
-		INSERT INTO calls (id, duration_us, session_id, session_name, user_id, server, method, name, outcome, detail, arguments, result)
-		SELECT $1 - (1000001 - i) * 600000, 100 + i % 9000, s.id, s.name, s.owner_id, 'server' || (i / 50 % 199), 'tools/call',
-			'server' || (i / 50 % 199) || '__tool_' || (i % 40), CASE WHEN i % 97 = 0 THEN 'error' ELSE 'ok' END, '', '', ''
-		FROM n, (SELECT * FROM sessions LIMIT 1) AS s`, time.Now().UnixMicro())
-	return errors.Join(err, db.Close())
-}
-
-func (l *lab) report(name string, action func() error) error {
-	took, err := l.timed(action, nil)
-	fmt.Printf("%-70s %s\n", name, took)
-	return err
-}
-
-func (l *lab) timeAPI(c *console) (err error) {
-	for _, route := range strings.Fields(`/servers /servers/up /servers/up/log /sessions /revisions /secrets /calls /calls?server=server7 /calls?outcome=denied /calls?tool=tool_39`) {
-		err = errors.Join(err, l.report("API "+route, func() error {
-			_, err := c.api(http.MethodGet, route, "")
-			return err
-		}))
-	}
-	return err
-}
-
-func (l *lab) timeCommands(c *console) (err error) {
-	for _, line := range []string{"version", "mcp list", "mcp show up", "session list", "calls"} {
-		err = errors.Join(err, l.report("console "+line, func() error { return c.command(strings.Fields(line)...).Run() }))
-	}
-	return err
-}
-
-// measureBridge times one call at a time through `console connect`.
-func measureBridge(l *lab) error {
-	entry, _ := l.upstreamEntry(false, 2)
-	c, err := l.startConsole(withServers(object{"up": entry}))
-	if err != nil {
-		return err
-	}
-	bridge := c.command("connect", "--token", c.token)
-	in, inErr := bridge.StdinPipe()
-	out, outErr := bridge.StdoutPipe()
-	if err := errors.Join(inErr, outErr, bridge.Start()); err != nil {
-		return err
-	}
-	defer func() { _ = errors.Join(in.Close(), bridge.Wait()) }()
-	var times []time.Duration
-	for replies := bufio.NewReader(out); len(times) < 2000; {
-		began := time.Now()
-		fmt.Fprintf(in, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"up__echo","arguments":{"text":"call %d"}}}`+"\n", len(times))
-		if reply, _ := replies.ReadString('\n'); !strings.Contains(reply, fmt.Sprintf(`"call %d"`, len(times))) {
-			return fmt.Errorf("connect gave a wrong reply: %s", reply)
-		}
-		times = append(times, time.Since(began))
-	}
-	fmt.Printf("%-32s latency %s\n", "small call through connect", median(times).Round(time.Microsecond))
 	return nil
+}
+
+var placeholder = regexp.MustCompile(`\{[a-z]+\}`)
+
+// fill replaces the placeholders of a line, first making what they stand for if need be.
+func (t *trial) fill(line string, round int) (filled string, err error) {
+	first := func(route, name string) func() (string, error) {
+		return func() (string, error) { return t.field("GET "+route, name) }
+	}
+	fixed := func(value string) func() (string, error) { return func() (string, error) { return value, nil } }
+	values := map[string]func() (string, error){
+		"{n}": fixed(strconv.Itoa(round)), "{name}": fixed("up"), "{chat}": fixed(t.chat), "{model}": fixed(t.model),
+		"{session}": first("/sessions/bench", "id"), "{id}": first("/revisions", "id"), "{grant}": first("/grants", "id"),
+		"{version}": first("/document", "version"), "{document}": first("/document", "text"),
+		"{earlier}": func() (string, error) {
+			latest, err := t.field("GET /revisions", "id")
+			id, _ := strconv.Atoi(latest)
+			return strconv.Itoa(id - 1), err
+		},
+		"{spare}": func() (string, error) { return t.field("POST /chats", "id") },
+		"{approval}": func() (string, error) {
+			if err := t.hold(1); err != nil {
+				return "", err
+			}
+			return t.field("GET /approvals", "id")
+		},
+	}
+	return placeholder.ReplaceAllStringFunc(line, func(name string) string {
+		if values[name] == nil {
+			err = errors.Join(err, errUnknown)
+			return name
+		}
+		value, valueErr := values[name]()
+		err = errors.Join(err, valueErr)
+		return value
+	}), err
+}
+
+var errUnknown = errors.New("unknown placeholder")
+
+// field returns the first member of that name in the answer to a request, as JSON without its quotes.
+func (c *console) field(request, name string) (string, error) {
+	answer, err := c.request(request)
+	found := regexp.MustCompile(`"` + name + `":(?:"((?:[^"\\]|\\.)*)"|(\d+))`).FindSubmatch(answer)
+	if err != nil || found == nil {
+		return "", cmp.Or(err, fmt.Errorf("%s has no %s: %.300s", request, name, answer))
+	}
+	return string(found[1]) + string(found[2]), nil
 }

@@ -132,8 +132,8 @@ const longestRound = 2 * time.Minute
 
 // sample is the outcome of one round.
 type sample struct {
-	cpu, latency time.Duration
-	perSecond    float64
+	cpu, databaseCPU, latency time.Duration
+	perSecond                 float64
 }
 
 // load keeps every client busy for a time, which also bounds it.
@@ -149,7 +149,7 @@ func load(s *side, w work, length time.Duration) (sample, error) {
 	}
 	latencies, errs := make([][]time.Duration, w.clients), make([]error, w.clients)
 	before, err := cpuTime(s.pid)
-	began := time.Now()
+	databaseBefore, began := s.databaseTime(), time.Now()
 	var running sync.WaitGroup
 	for i, c := range clients {
 		running.Go(func() {
@@ -166,5 +166,9 @@ func load(s *side, w work, length time.Duration) (sample, error) {
 	if err := errors.Join(append(errs, err, afterErr)...); err != nil {
 		return sample{}, err
 	}
-	return sample{cpu: (after - before) / time.Duration(len(all)), latency: median(all), perSecond: float64(len(all)) / elapsed.Seconds()}, nil
+	count := time.Duration(len(all))
+	return sample{
+		cpu: (after - before) / count, databaseCPU: (s.databaseTime() - databaseBefore) / count,
+		latency: median(all), perSecond: float64(count) / elapsed.Seconds(),
+	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"time"
 )
@@ -53,12 +54,15 @@ func run(args []string) error {
 	if err == nil {
 		s.only, err = regexp.Compile(*only)
 	}
+	if err == nil {
+		s.console, err = filepath.Abs(s.console)
+	}
 	if err != nil {
 		return err
 	} else if s.peer.url != "" && s.peer.pid == 0 {
 		return errors.New("-peer-url needs -peer-pid")
 	}
-	for _, measure := range []func(*settings) error{compareCalls, compareScale, measureFootprint, measureInterfaces} {
+	for _, measure := range []func(*settings) error{compareCalls, compareScale, comparePostgres, measureFootprint, measureInterfaces} {
 		if err := measure(&s); err != nil || s.peer.url != "" {
 			return err
 		}

@@ -56,7 +56,7 @@ func (b *browser) get(path string) ([]byte, error) {
 
 var (
 	link    = regexp.MustCompile(`<a [^>]*href="(/[^"#]*)`)
-	madeIDs = regexp.MustCompile(`/\w_\w{16}`)
+	madeIDs = regexp.MustCompile(`/(\w_\w{16}|\d+)`)
 )
 
 // kindOf is the same for pages that differ only in which thing they show.
@@ -66,36 +66,51 @@ func kindOf(address string) string {
 	return madeIDs.ReplaceAllString(path, "/ID") + "?" + strings.Join(slices.Sorted(maps.Keys(query)), "&")
 }
 
+// unlinked are the pages that no link leads to in these set-ups, or that a script fetches.
+const unlinked = `/settings/mcp /chat/{chat} /chat/{chat}/tools /chat/{chat}/suggestions /chat/{chat}/add-server
+	/sessions/{session} /sessions/{session}/explain?tool=up__echo /approvals/{approval}/arguments /settings/doctor /settings/mcp/export
+	/settings/mcp/server/overview?name=up /settings/mcp/server/changes?name=up /settings/mcp/server/login?name=server1
+	/settings/mcp/server/prompts?name=up /settings/mcp/server/resources?name=up /settings/access/server?name=up
+	/settings/config/revision?id={id} /server-logins /account /healthz /readyz`
+
 // timePages follows every link, and times one page of each kind.
-func (l *lab) timePages(c *console) error {
-	b, err := c.signIn()
+func (t *trial) timePages() error {
+	const mostPages = 150
+	seeds, err := t.fill(unlinked, 0)
 	if err != nil {
 		return err
 	}
-	const mostPages = 120
-	queue, seen := []string{"/settings/mcp"}, map[string]bool{kindOf("/settings/mcp"): true}
+	var queue []string
+	seen := map[string]bool{}
+	visit := func(address string) {
+		// A download is as long as what it holds.
+		if !seen[kindOf(address)] && !strings.Contains(address, "csv") {
+			seen[kindOf(address)], queue = true, append(queue, address)
+		}
+	}
+	for address := range strings.FieldsSeq(seeds) {
+		visit(address)
+	}
 	for i := 0; i < min(len(queue), mostPages); i++ {
 		var page []byte
-		if err := l.report("page "+strings.TrimSuffix(kindOf(queue[i]), "?"), func() (err error) { page, err = b.get(queue[i]); return err }); err != nil {
+		if err := t.often("page "+strings.TrimSuffix(kindOf(queue[i]), "?"), func() (err error) { page, err = t.browser.get(queue[i]); return err }); err != nil {
 			return err
 		}
 		for _, found := range link.FindAllSubmatch(page, -1) {
-			// A download is as long as what it holds.
-			if next := html.UnescapeString(string(found[1])); !seen[kindOf(next)] && !strings.Contains(next, "csv") && !strings.Contains(next, "export") {
-				seen[kindOf(next)], queue = true, append(queue, next)
-			}
+			visit(html.UnescapeString(string(found[1])))
 		}
 	}
-	return l.timeFanOut(c, b)
+	return nil
 }
 
 // timeFanOut is how long a server's change of state takes to reach the last of
 // 200 open pages, while one more has stopped reading.
-func (l *lab) timeFanOut(c *console, b *browser) error {
+func (t *trial) timeFanOut() error {
+	b := t.browser
 	const pages = 200
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
-	arrivals := make(chan time.Time, 64*pages)
+	arrivals := make(chan struct{}, 64*pages)
 	for i := range pages + 1 {
 		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, b.base+"/settings/mcp", nil)
 		request.Header.Set("Datastar-Request", "true")
@@ -108,37 +123,34 @@ func (l *lab) timeFanOut(c *console, b *browser) error {
 			go watchFor(response.Body, arrivals)
 		}
 	}
-	var times []time.Duration
-	for round := range 2 * l.rounds {
+	for round := range t.rounds {
 		time.Sleep(settle / 4)
-		began, last := time.Now(), time.Time{}
-		if _, err := c.api(http.MethodPost, "/servers", fmt.Sprintf(`{"name":"server0","again":true,"entry":{"url":"http://127.0.0.1:9/marker%d","enabled":false}}`, round)); err != nil {
+		err := t.once("from asking to save a server until 200 open pages show it", func() error {
+			_, err := t.api(http.MethodPost, "/servers", fmt.Sprintf(`{"name":"server1","again":true,"entry":{"url":"%s/marker%d","enabled":false}}`, t.model, round))
+			for i := 0; i < pages && err == nil; i++ {
+				select {
+				case <-arrivals:
+				case <-ctx.Done():
+					err = errors.New("a page never showed the change")
+				}
+			}
+			return err
+		})
+		if err != nil {
 			return err
 		}
-		saved := time.Now()
-		for range pages {
-			select {
-			case last = <-arrivals:
-			case <-ctx.Done():
-				return errors.New("a page never showed the change")
-			}
-		}
-		if times = append(times, last.Sub(began)); round == 0 {
-			fmt.Printf("%-70s %s\n", "saving a server", saved.Sub(began).Round(100*time.Microsecond))
-		}
 	}
-	fmt.Printf("%-70s %s\n", "from asking to save it until 200 open pages show it", median(times).Round(100*time.Microsecond))
 	return nil
 }
 
 // watchFor reports each time that a stream shows the next marker.
-func watchFor(stream io.Reader, arrivals chan<- time.Time) {
+func watchFor(stream io.Reader, arrivals chan<- struct{}) {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, 16<<20)
 	for round := 0; lines.Scan(); {
 		if strings.Contains(lines.Text(), fmt.Sprint("/marker", round)) {
 			round++
-			arrivals <- time.Now()
+			arrivals <- struct{}{}
 		}
 	}
 }

@@ -87,6 +87,20 @@ func cpuTime(pid int) (total time.Duration, err error) {
 	return total, nil
 }
 
+// databaseTime is what the processes of a side's database have used.
+func (s *side) databaseTime() (total time.Duration) {
+	if s.database == 0 {
+		return 0
+	}
+	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", s.database))
+	for _, field := range append(strings.Fields(string(children)), strconv.Itoa(s.database)) {
+		pid, _ := strconv.Atoi(field)
+		used, _ := cpuTime(pid) // one that has just ended was not serving calls
+		total += used
+	}
+	return total
+}
+
 // megabytes reads one figure of /proc/PID/status, such as VmRSS.
 func megabytes(pid int, figure string) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))

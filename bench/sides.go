@@ -17,6 +17,8 @@ import (
 type side struct {
 	name, url, token, prefix string
 	pid                      int
+	// database is the first process of its PostgreSQL server, if it has one.
+	database int
 	// sse is set for a gateway that speaks only the old HTTP+SSE transport.
 	sse bool
 }
@@ -63,6 +65,7 @@ func (l *lab) startBaseline(entry object) (side, error) {
 type console struct {
 	side
 	binary, home, base string
+	env                []string
 }
 
 // newConsole prepares a home folder with a session. The server to call is named "up".
@@ -92,7 +95,8 @@ func (l *lab) newConsole(document object, changes ...func(*console)) (*console, 
 
 func (c *console) command(args ...string) *exec.Cmd {
 	command := exec.Command(c.binary, args...)
-	command.Env = append(os.Environ(), "CONSOLE_HOME="+c.home, "CONSOLE_URL=", "CONSOLE_TOKEN=")
+	command.Env = append(os.Environ(), "CONSOLE_HOME="+c.home, "CONSOLE_URL=", "CONSOLE_TOKEN=", "CONSOLE_DATABASE_URL=", "CONSOLE_SECRET_KEY=", "HOME="+c.home)
+	command.Env = append(command.Env, c.env...)
 	return command
 }
 

@@ -17,17 +17,23 @@ import (
 // upstream is an MCP server that does as little as it can, so that the gateway is what is measured.
 type upstream struct {
 	tools wire.Reply
-	texts sync.Map
+	// library has the answers about prompts and resources, by method, if there are any.
+	library map[string]wire.Reply
+	texts   sync.Map
 }
 
 func serveUpstream(args []string) error {
 	flags := flag.NewFlagSet("upstream", flag.ExitOnError)
 	address := flags.String("http", "", "serve Streamable HTTP here, and not stdio")
 	count := flags.Int("tools", 2, "how many tools to list")
+	library := flags.Int("library", 0, "how many prompts and resources to list")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
 	u := newUpstream(*count)
+	if *library > 0 {
+		u.library = newLibrary(*library)
+	}
 	if *address != "" {
 		return http.ListenAndServe(*address, u)
 	}
@@ -64,6 +70,21 @@ func newUpstream(count int) *upstream {
 	return &upstream{tools: wire.Result(wire.Object{{Name: "tools", Value: wire.Array(tools)}})}
 }
 
+func newLibrary(count int) map[string]wire.Reply {
+	var prompts, resources []object
+	for i := range count {
+		prompts = append(prompts, object{"name": fmt.Sprint("prompt_", i), "description": line, "arguments": []object{{"name": "topic"}}})
+		resources = append(resources, object{"name": fmt.Sprint("Document ", i), "description": line, "uri": fmt.Sprint("bench://document/", i)})
+	}
+	result := func(name string, list []object) wire.Reply {
+		return wire.Result(wire.Object{{Name: name, Value: wire.Encode(list)}})
+	}
+	return map[string]wire.Reply{
+		wire.ListPrompts: result("prompts", prompts), wire.ListResources: result("resources", resources), wire.ListTemplates: result("resourceTemplates", nil),
+		wire.ReadResource: result("contents", []object{{"uri": "bench://document/0", "text": line}}),
+	}
+}
+
 func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	w.Header().Set("Content-Type", "application/json")
@@ -79,7 +100,7 @@ func (u *upstream) answer(out io.Writer, request []byte) bool {
 	if err != nil || m.ID == nil {
 		return false
 	}
-	reply := wire.Fail(-32601, "Method not found")
+	reply, known := u.library[m.Method]
 	switch m.Method {
 	case wire.CallTool:
 		if arguments := m.Params.Open("arguments"); m.Params.Text("name") == "big" {
@@ -92,7 +113,15 @@ func (u *upstream) answer(out io.Writer, request []byte) bool {
 	case wire.Ping:
 		reply = wire.Result(wire.Object{})
 	case wire.Initialize:
-		reply = wire.Reply{Result: fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":{"tools":{}},"serverInfo":{"name":"bench","version":"1"}}`, m.Params.Get("protocolVersion"))}
+		offers := `{"tools":{}}`
+		if u.library != nil {
+			offers = `{"tools":{},"prompts":{},"resources":{}}`
+		}
+		reply = wire.Reply{Result: fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":%s,"serverInfo":{"name":"bench","version":"1"}}`, m.Params.Get("protocolVersion"), offers)}
+	default:
+		if !known {
+			reply = wire.Fail(-32601, "Method not found")
+		}
 	}
 	head, payload := wire.ResponseHead(nil, m.ID, reply)
 	for _, part := range [][]byte{head, payload, []byte("}")} {

@@ -24,25 +24,42 @@ kill -CONT $(cat frozen); "$0/pg_ctl" stop -D data -m immediate; rm -rf "$1"`
 type Cluster struct {
 	dir, password string
 	port          int
-	sweeper       *exec.Cmd
-	lifeline      io.Closer
+	// durable leaves fsync on, which tests have no use for.
+	durable  bool
+	sweeper  *exec.Cmd
+	lifeline io.Closer
 }
 
 // NewCluster starts a server, which is removed after the test.
 func NewCluster(t testing.TB) *Cluster {
 	t.Helper()
 	needPostgres(t)
-	c, err := newCluster()
+	c, err := newCluster(false)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
-		if err := errors.Join(c.lifeline.Close(), c.sweeper.Wait()); err != nil {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(func() { check(t, c.remove()) })
 	return c
 }
+
+// Durable starts a server with PostgreSQL's default durability, for a benchmark.
+// It returns an empty database, the server's process, and what removes them.
+func Durable() (url string, pid int, remove func() error, err error) {
+	if programs() == "" {
+		return "", 0, nil, ErrNotInstalled
+	}
+	c, err := newCluster(true)
+	if err != nil {
+		return "", 0, nil, err
+	}
+	text, err := os.ReadFile(filepath.Join(c.dir, "data", "postmaster.pid"))
+	if err == nil {
+		_, err = fmt.Sscan(string(text), &pid)
+	}
+	return c.url("postgres"), pid, c.remove, err
+}
+
+func (c *Cluster) remove() error { return errors.Join(c.lifeline.Close(), c.sweeper.Wait()) }
 
 // URL returns a new, empty database.
 func (c *Cluster) URL(t testing.TB) string {
@@ -93,18 +110,20 @@ func programs() string {
 	return ""
 }
 
+// ErrNotInstalled says that there is no PostgreSQL to start.
+var ErrNotInstalled = errors.New("PostgreSQL is not installed; scripts/test-setup installs it")
+
 func needPostgres(t testing.TB) {
 	t.Helper()
-	const missing = "PostgreSQL is not installed; scripts/test-setup installs it"
 	if programs() == "" && os.Getenv("CI") == "true" {
-		t.Fatal(missing)
+		t.Fatal(ErrNotInstalled)
 	} else if programs() == "" {
-		t.Skip(missing)
+		t.Skip(ErrNotInstalled)
 	}
 }
 
-func newCluster() (_ *Cluster, err error) {
-	c := &Cluster{password: rand.Text()}
+func newCluster(durable bool) (_ *Cluster, err error) {
+	c := &Cluster{password: rand.Text(), durable: durable}
 	// Not in TMPDIR, which the postgres user may be unable to enter.
 	made, err := c.shell(`mktemp -d /tmp/console-postgres.XXXXXX`).Output()
 	if err != nil {
@@ -144,7 +163,7 @@ func freePort() (int, error) {
 }
 
 func (c *Cluster) start() error {
-	return c.run(fmt.Sprintf(`"$0/pg_ctl" start -D data -l log -o "-p %d -h 127.0.0.1 -k '' -F -N 300" || { cat log; exit 1; }`, c.port))
+	return c.run(fmt.Sprintf(`"$0/pg_ctl" start -D data -l log -o "-p %d -h 127.0.0.1 -k '' -c fsync=%t -N 300" || { cat log; exit 1; }`, c.port, c.durable))
 }
 
 // shell runs a script in the cluster's folder, which is $1, with the programs' folder as $0.

@@ -12,7 +12,7 @@ import (
 const Key = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
 
 // common serves all tests of one process, and ends with it.
-var common = sync.OnceValues(newCluster)
+var common = sync.OnceValues(func() (*Cluster, error) { return newCluster(false) })
 
 // URL returns a new, empty database, which is dropped after the test.
 func URL(t testing.TB) string {
