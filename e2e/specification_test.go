@@ -118,3 +118,12 @@ func TestMetaToolsAnswerAClientThatHasNotListedAgain(t *testing.T) {
 	mustHold(t, found, "echo", "latest")
 	mustNotHold(t, found, "crash")
 }
+
+func TestHeaderMismatchMakesTheConsoleListAgain(t *testing.T) {
+	t.Parallel()
+	j := newJournal(t)
+	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{Modern: true, Journal: string(j)})}))
+	j.await(t, "tools/list", 2) // at the start, and once the listen stream is open
+	mustHold(t, c.client(modern).call("m__raw", object{"error": `{"code":-32020,"message":"Mcp-Param-Region is missing"}`}), "-32020")
+	j.await(t, "tools/list", 3)
+}

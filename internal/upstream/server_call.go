@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/wire"
@@ -99,6 +100,9 @@ func (sl *slot) observe(c *conn, reply wire.Reply, err error) {
 	if err == nil {
 		if sl.failedCalls.Store(0); reply.Error != nil && reply.Code() != jsonrpc.CodeInvalidParams {
 			c.suspect() // this is how some servers say that they have lost the session
+			if reply.Code() == mcp.CodeHeaderMismatch {
+				c.announce() // the tool's schema names other headers now
+			}
 		}
 		if sl.served.Store(true); sl.troubled.Load() && c.alive() {
 			if sl.state() == NotResponding {
