@@ -45,6 +45,9 @@ func (h *Handlers) ServerPaste(x *Exchange) error {
 // ServerEdit draws the form for a saved server.
 func (h *Handlers) ServerEdit(x *Exchange) error {
 	return h.showServer(x, func(s gateway.ServerDetail) (views.Page, error) {
+		if s.Node != "" {
+			return views.NodeServerSettings(s), nil
+		}
 		return views.ServerEdit(s, review(s.Entry), h.Gateway.RedirectURI()), nil
 	})
 }

@@ -16,6 +16,7 @@ const (
 	TopicSessions Topic = "sessions"
 	TopicGrants   Topic = "grants"
 	TopicDocument Topic = "document"
+	TopicNodes    Topic = "nodes"
 	topicSealed   Topic = "sealed "
 	topicAccepted Topic = "accepted "
 )
@@ -41,6 +42,7 @@ var announced = []struct {
 	{"switches", "UPDATE", TopicSessions, ""},
 	{"grants", "UPDATE", TopicGrants, ""},
 	{"revisions", "UPDATE", TopicDocument, ""},
+	{"nodes", "UPDATE OF token_hash", TopicNodes, ""},
 	{"sealed", "UPDATE", topicSealed, "kind"},
 	{"servers", "UPDATE OF accepted", topicAccepted, "name"},
 }

@@ -19,6 +19,7 @@ var navigation = []navItem{
 	{label: "Connect a client", icon: "plug", path: "/connect"},
 	{label: "Server logins", icon: "key-round", path: LoginsPath},
 	{group: "Settings", label: "MCP", icon: "server", path: "/settings/mcp", adminOnly: true},
+	{group: "Settings", label: "Nodes", icon: "network", path: NodesPath, adminOnly: true},
 	{group: "Settings", label: "Access", icon: "shield-check", path: AccessPath, adminOnly: true},
 	{group: "Settings", label: "Model", icon: "sparkles", path: ModelPath, adminOnly: true},
 	{group: "Settings", label: "Users", icon: "users", path: UsersPath, adminOnly: true},

@@ -29,7 +29,7 @@ func serverTabs(s gateway.ServerDetail, current string) []Tab {
 		{Label: "Logs", URL: ServerURL("logs", s.Name)},
 		{Label: "Edit", URL: ServerURL("edit", s.Name)},
 	}
-	if s.Entry.Command == "" {
+	if s.Entry.Command == "" && s.Node == "" {
 		tabs = slices.Insert(tabs, len(tabs)-1, Tab{Label: "Sign-in", URL: ServerURL("login", s.Name)})
 	}
 	if s.ChangedTools > 0 || current == "Changes" {
@@ -37,6 +37,8 @@ func serverTabs(s gateway.ServerDetail, current string) []Tab {
 	}
 	if s.File != "" {
 		tabs[len(tabs)-1] = Tab{Label: "Agent file", URL: AgentFileURL(s.File)}
+	} else if s.Node != "" {
+		tabs[len(tabs)-1].Label = "Node"
 	}
 	for i := range tabs {
 		tabs[i].Current = tabs[i].Label == current
@@ -76,7 +78,7 @@ func serverHeader(s gateway.ServerDetail, tab string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(s.Name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 44, Col: 17}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 46, Col: 17}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 		if templ_7745c5c3_Err != nil {
@@ -94,7 +96,7 @@ func serverHeader(s gateway.ServerDetail, tab string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Copyable(s.Target).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = serverPlace(s.ServerInfo).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -123,7 +125,7 @@ func serverHeader(s gateway.ServerDetail, tab string) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(PermissionsURL(s.Name)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 55, Col: 51}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 57, Col: 51}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -133,7 +135,7 @@ func serverHeader(s gateway.ServerDetail, tab string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if s.File == "" {
+		if s.File == "" && s.Node == "" {
 			templ_7745c5c3_Err = Button(removeAction(s.Name, "square", ServerURL("remove", s.Name, "leave", "true"))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -197,7 +199,7 @@ func nothingOffered(s gateway.ServerDetail, icon, nouns string) templ.Component 
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ServerURL("overview", s.Name)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 70, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 72, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 				if templ_7745c5c3_Err != nil {
@@ -233,7 +235,7 @@ func nothingOffered(s gateway.ServerDetail, icon, nouns string) templ.Component 
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ServerURL("overview", s.Name)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 74, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_frame.templ`, Line: 76, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 				if templ_7745c5c3_Err != nil {

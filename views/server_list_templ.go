@@ -653,7 +653,7 @@ func serverRow(s gateway.ServerInfo) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Copyable(s.Target).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = serverPlace(s).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -859,7 +859,7 @@ func serverRow(s gateway.ServerInfo) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if s.File == "" {
+		if s.File == "" && s.Node == "" {
 			templ_7745c5c3_Err = Button(removeAction(s.Name, "quiet square", ServerURL("remove", s.Name))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

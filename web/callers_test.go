@@ -24,13 +24,14 @@ import (
 // private is in the name of all that the member owns.
 const private = "of-the-member"
 
-var callers = []string{"nobody", "session token", "metrics token", "another member", "member", "admin"}
+var callers = []string{"nobody", "session token", "metrics token", "node token", "another member", "member", "admin"}
 
 // reaches names the callers that each word of routeTable lets in.
 var reaches = map[string][]string{
 	"anyone": callers,
 	"client": {"session token"},
 	"scrape": {"metrics token"},
+	"node":   {"node token"},
 	"user":   {"another member", "member", "admin"},
 	"owner":  {"member", "admin"},
 	"alone":  {"member"},
@@ -105,7 +106,7 @@ func (c *cast) try(who, method, route, input string) {
 			right = !stranger && status < http.StatusBadRequest
 		case welcome:
 			right = !stranger && status != http.StatusForbidden && status != http.StatusInternalServerError
-		case !known || who == "client" || who == "scrape":
+		case !known || who == "client" || who == "scrape" || who == "node":
 			right = stranger
 		default:
 			right = status == http.StatusForbidden || who == "owner" && status == http.StatusNotFound
@@ -137,6 +138,10 @@ func (c *cast) request(caller, method, route, input string) *httptest.ResponseRe
 		c.setCookie(r, token)
 	} else if caller == "session token" {
 		token := c.session().Token
+		r.Header.Set("Authorization", "Bearer "+token)
+		c.setCookie(r, token)
+	} else if caller == "node token" {
+		token := must(c.gateway.CreateNode(c.t.Context(), c.users["admin"], strings.ReplaceAll(auth.NewID("n"), "_", "-"))).Token
 		r.Header.Set("Authorization", "Bearer "+token)
 		c.setCookie(r, token)
 	} else if caller == "metrics token" {

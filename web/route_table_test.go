@@ -6,6 +6,7 @@ package web
 //	anyone  needs no credential
 //	client  takes a session's token, and nothing else
 //	scrape  takes a metrics token, and nothing else
+//	node    takes a node's token, and nothing else
 //	user    is for any user, and shows nothing of another's
 //	owner   is for admins and the member who owns what it names, and must succeed for both
 //	alone   is for the member whose conversation it names, and not for admins
@@ -104,6 +105,9 @@ admin  GET    /api/v1/status
 user   GET    /api/v1/tokens
 user   POST   /api/v1/tokens
 owner  DELETE /api/v1/tokens/{token}
+admin  GET    /api/v1/nodes
+admin  POST   /api/v1/nodes
+admin  DELETE /api/v1/nodes/{node}
 admin  GET    /api/v1/users
 admin  POST   /api/v1/users
 admin  DELETE /api/v1/users/{user}
@@ -141,6 +145,7 @@ anyone POST   /login/link
 user   POST   /logout
 client *      /mcp
 scrape GET    /metrics
+node   GET    /node/link
 anyone GET    /readyz
 user   GET    /server-logins
 user   GET    /server-logins/server ?name=personal
@@ -218,6 +223,9 @@ admin  POST   /settings/secrets
 admin  POST   /settings/secrets/delete
 admin  POST   /settings/secrets/form
 admin  POST   /settings/secrets/rotate
+admin  GET    /settings/nodes
+admin  POST   /settings/nodes
+admin  POST   /settings/nodes/{node}/revoke
 admin  GET    /settings/users
 admin  POST   /settings/users
 admin  GET    /settings/users/{user}

@@ -34,6 +34,7 @@ func apiRoutes(r chi.Router, o Options) {
 	upkeepAPI(r, a)
 
 	peopleAPI(r, a)
+	nodeAPI(r, a)
 	chatAPI(r, a)
 	accessAPI(r, a)
 	activityAPI(r, a)

@@ -13,6 +13,7 @@ import (
 	"mcpconsole/internal/chat"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/node"
 	"mcpconsole/static"
 )
 
@@ -46,6 +47,7 @@ func New(o Options) http.Handler {
 	}
 	r.Use(known.guard)
 	r.Handle("/mcp", o.MCP)
+	r.Method(http.MethodGet, node.Path, node.Handler(o.Gateway.AdmitNode))
 	site := r.With(secureHeaders, known.insistOnHTTPS, noteClient(o.TrustedProxies))
 	site.With(requireBearer(o)).Route("/api/v1", func(r chi.Router) {
 		r.NotFound(refuseJSON(http.StatusNotFound, fault.New(fault.NotFound, "There is no such API route.")))
@@ -71,6 +73,7 @@ func New(o Options) http.Handler {
 	accessRoutes(admins, h)
 	activityRoutes(users, admins, h)
 	userRoutes(admins, h)
+	nodeRoutes(admins, h)
 	return r
 }
 

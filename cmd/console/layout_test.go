@@ -19,7 +19,7 @@ var rows = [][]string{
 	{"views"},
 	{"internal/endpoint", "internal/chat"},
 	{"internal/gateway"},
-	{"internal/doctor", "internal/foreign"},
+	{"internal/doctor", "internal/node", "internal/foreign"},
 	{"internal/upstream"},
 	{"internal/oauth", "internal/auth", "internal/cluster"},
 	{"store", "internal/policy"},

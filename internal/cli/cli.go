@@ -1,4 +1,4 @@
-// Package cli is the console's commands. All but serve and connect are clients
+// Package cli is the console's commands. All but serve, connect and node run are clients
 // of /api/v1, so each has one implementation whether or not a console runs.
 package cli
 
@@ -26,6 +26,8 @@ type Program struct {
 	Stdout, Stderr io.Writer
 	// Serve runs a console until ctx ends.
 	Serve func(ctx context.Context, h home.Home, options ServeOptions) error
+	// Node runs a node until ctx ends.
+	Node func(ctx context.Context, h home.Home, options NodeOptions) error
 	// Embed opens a console inside this process, for one command. The caller holds the folder's lock.
 	Embed func(ctx context.Context, h home.Home) (handler http.Handler, shut func(), err error)
 }
@@ -97,6 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.explainCommand(),
 		a.approvalsCommand(),
 		a.usersCommand(),
+		a.nodeCommand(),
 		a.connectCommand(),
 		a.agentsCommand(),
 		a.callsCommand(),

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +16,9 @@ func (a *app) connectCommand() *cobra.Command {
 		Use: "connect", Short: "Speak MCP on stdin and stdout, for a client that can only launch commands", Args: cobra.NoArgs,
 		Example: "  CONSOLE_TOKEN=mcc_… console connect",
 		RunE: func(c *cobra.Command, _ []string) (err error) {
-			if tokenFile != "" {
-				if token, err = readCredential(tokenFile); err != nil {
-					return err
-				}
-			}
-			if token = strings.TrimSpace(cmp.Or(token, os.Getenv("CONSOLE_TOKEN"))); token == "" {
+			if token, err = givenToken(token, tokenFile, "CONSOLE_TOKEN"); err != nil {
+				return err
+			} else if token == "" {
 				return errors.New("set CONSOLE_TOKEN to a session token; `console session create NAME` makes one")
 			}
 			locate := runningURL

@@ -221,6 +221,8 @@ func ValidName(name string) error {
 	switch _, marked := WrittenName(name); {
 	case marked:
 		return fault.Field("name", "a name that ends in @ and eight hex digits is reserved for the servers of agent files")
+	case hasNodeMark(name):
+		return fault.Field("name", "a name that starts with %s is reserved for the servers of nodes", nodeMark)
 	case strings.TrimSpace(name) == "":
 		return fault.Field("name", "the name is empty")
 	case strings.EqualFold(name, "__proto__"), name == ".", name == "..", strings.EqualFold(name, SkillServer):

@@ -62,6 +62,9 @@ func healthy(findings []doctor.Finding) bool {
 func (g *Gateway) examine(ix *index, secrets map[string]string) map[string][]doctor.Finding {
 	subject := doctor.Subject{Document: ix.doc, Broken: ix.broken, Doubts: ix.doubts()}
 	for _, o := range ix.offers {
+		if o.hosted != nil {
+			continue // only the node has its entry
+		}
 		s := doctor.Server{Server: o.config, Prefix: o.Prefix, Foreign: o.file != "" || len(ix.doc.OverridesOf(o.Name)) > 0}
 		if s.Resolved, s.Unresolved = g.resolve(ix.doc, o.Name, *o.Entry, secrets); s.Resolved != nil {
 			g.options.Redactor.Add(s.Resolved.Secrets...)
@@ -116,7 +119,7 @@ func (g *Gateway) Diagnose(ctx context.Context, actor auth.User, checkup Checkup
 		if wasProbed {
 			status = probe.Status
 		}
-		failing := slices.Contains([]State{NotResponding, AwaitingAuth, AuthFailed, Unreachable}, status.State)
+		failing := slices.Contains([]State{NotResponding, AwaitingAuth, AuthFailed, Unreachable}, status.State) || s.hosted != nil && status.State == Invalid
 		if wasProbed && !probe.OK || checkup.Live && failing && healthy(issues) {
 			issues = append(issues, doctor.New(doctor.Error, string(status.State), s.Name, strings.TrimSpace(status.Reason+"\n"+status.Detail), status.Remedy))
 		}
@@ -143,7 +146,7 @@ func (g *Gateway) probeAll(ctx context.Context, actor auth.User, servers []*serv
 	results := map[string]ProbeResult{}
 	for _, s := range servers {
 		probes.Go(func() error {
-			result := g.probe(ctx, actor, s.Name, s.Entry, s.config.Problems, func([]Step) {})
+			result := g.probeSaved(ctx, actor, s, func([]Step) {})
 			reporting.Lock()
 			defer reporting.Unlock()
 			results[s.Name] = result

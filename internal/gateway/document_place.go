@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"time"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
@@ -72,34 +71,12 @@ func (g *Gateway) firstDocument(ctx context.Context) (text []byte, err error) {
 	return text, g.store.AddRevision(ctx, text, "console", "First start")
 }
 
-// watchDocument polls, which works with every editor, symbolic link and file
-// system. It waits for the file to stand still, so as not to read half a save.
 func (g *Gateway) watchDocument(ctx context.Context) {
-	ticks := time.NewTicker(125 * time.Millisecond)
-	defer ticks.Stop()
-	var seen fs.FileInfo
-	for unread := true; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks.C:
-		}
-		now, _ := os.Stat(g.file.Path)
-		if !sameVersion(seen, now) {
-			seen, unread = now, true
-		} else if unread {
-			g.writing.Lock()
-			err := g.reload(ctx)
-			g.writing.Unlock()
-			g.report("reload the document", err)
-			unread = err != nil
-		}
-	}
-}
-
-func sameVersion(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+	g.file.Watch(ctx, func() bool {
+		g.writing.Lock()
+		defer g.writing.Unlock()
+		err := g.reload(ctx)
+		g.report("reload the document", err)
+		return err == nil
+	})
 }

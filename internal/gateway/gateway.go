@@ -71,6 +71,7 @@ type Gateway struct {
 	definitions definitions
 	logins      logins
 	metrics     *metrics.Calls[Outcome]
+	nodes       nodeLinks
 
 	// offered fires when what some session is offered may have changed, and
 	// activity with each call or admin event.
@@ -117,6 +118,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 // Close ends every connection, and returns when no child process is left.
 func (g *Gateway) Close() {
 	g.stop()
+	g.nodes.close()
 	g.workers.Wait()
 	g.cluster.Close()
 	g.manager.Close()
@@ -224,6 +226,7 @@ func (g *Gateway) keepHouse(ctx context.Context) {
 			return
 		case <-often.C:
 			g.report("record the use of sessions", g.recordUse(ctx))
+			g.report("record the connected nodes", g.recordNodes(ctx))
 			if g.store.Quiet() {
 				g.report("sum the call log", g.store.SumCalls(ctx))
 			}

@@ -200,10 +200,10 @@ func (t *table) add(it *item) { t.items = append(t.items, it) }
 
 // finish renames the items that two servers expose alike, and fills the lookup.
 func (t *table) finish(keyName string, rename func(*item) string) {
-	// What an agent file brings gives way to the document's, and never displaces it.
+	// What an agent file or a node brings gives way to the document's, and never displaces it.
 	claims, brought := make(map[string]int, len(t.items)), map[string]int{}
 	for _, it := range t.items {
-		if it.offer.file != "" {
+		if it.offer.guest() {
 			brought[it.exposed]++
 		} else if it.offer.Entry.IsEnabled() {
 			claims[it.exposed]++
@@ -212,7 +212,7 @@ func (t *table) finish(keyName string, rename func(*item) string) {
 	t.byName = make(map[string]*item, len(t.items))
 	for _, it := range t.items {
 		rivals := claims[it.exposed]
-		if it.offer.file != "" {
+		if it.offer.guest() {
 			rivals += brought[it.exposed] - 1
 		} else if it.offer.Entry.IsEnabled() {
 			rivals--
@@ -227,7 +227,7 @@ func (t *table) finish(keyName string, rename func(*item) string) {
 	for _, it := range t.items {
 		if first := t.byName[it.exposed]; first == nil {
 			t.byName[it.exposed] = it
-		} else if (first.offer.file == "") == (it.offer.file == "") {
+		} else if first.offer.guest() == it.offer.guest() {
 			contested[it.exposed] = true
 		}
 	}

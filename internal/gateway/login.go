@@ -92,6 +92,8 @@ func (g *Gateway) accountFor(actor auth.User, name string) (*server, oauth.Accou
 	}
 	switch {
 	case err != nil:
+	case s.hosted != nil:
+		err = fault.New(fault.Conflict, "%s runs on the node %s, and a node cannot sign in with OAuth. Add the server to the console itself.", s.Name, s.nodeName())
 	case s.Entry.Command != "":
 		err = fault.New(fault.Conflict, "%s is a command, which gets its credentials from env. Only a server with a URL has a sign-in.", s.Name)
 	case s.spec == nil:

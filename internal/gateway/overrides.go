@@ -25,7 +25,7 @@ func (st *state) asWritten() *state {
 		s := *inForce
 		if entry := written.Server(s.Name); entry != nil {
 			s.config, s.Entry = entry, &entry.Entry
-		} else if s.file == "" {
+		} else if !s.guest() {
 			s.variable = st.doc.OverridesOf(s.Name)[0].Variable
 		}
 		own.servers, own.byKey[s.Key()] = append(own.servers, &s), &s

@@ -43,7 +43,16 @@ func (g *Gateway) ProbeServer(ctx context.Context, actor auth.User, name string,
 	if err != nil {
 		return ProbeResult{}, err
 	}
-	return g.probe(ctx, actor, o.Name, o.Entry, o.config.Problems, progress), nil
+	return g.probeSaved(ctx, actor, o.server, progress), nil
+}
+
+func (g *Gateway) probeSaved(ctx context.Context, actor auth.User, s *server, progress func([]Step)) ProbeResult {
+	if s.hosted == nil {
+		return g.probe(ctx, actor, s.Name, s.Entry, s.config.Problems, progress)
+	}
+	found := s.hosted.Probe(ctx)
+	progress(found.Steps)
+	return describeProbe(g.state.Load(), s.Name, s.Entry, found)
 }
 
 func (g *Gateway) probe(ctx context.Context, actor auth.User, name string, entry *config.Entry, problems []config.Problem, progress func([]Step)) ProbeResult {
@@ -63,6 +72,10 @@ func (g *Gateway) probe(ctx context.Context, actor auth.User, name string, entry
 	} else {
 		found = g.manager.Probe(ctx, spec, actor.ID, progress)
 	}
+	return describeProbe(st, name, entry, found)
+}
+
+func describeProbe(st *state, name string, entry *config.Entry, found upstream.ProbeResult) ProbeResult {
 	result := ProbeResult{
 		Name: name, OK: found.Catalog != nil, Transport: transportOf(entry, found.Status),
 		Status: found.Status, Steps: found.Steps, Warnings: entry.Warnings(), listing: found.Catalog,

@@ -30,6 +30,9 @@ func (g *Gateway) refresh(ctx context.Context, changed cluster.Changes) (err err
 	if err == nil && changed.Has(store.TopicUsers, store.TopicSessions) {
 		err = g.loadUsers(ctx)
 	}
+	if err == nil && changed.Has(store.TopicNodes) {
+		err = g.cutRevokedNodes(ctx)
+	}
 	if err == nil && changed.Has(store.TopicGrants) {
 		err = g.loadGrants(ctx)
 	}

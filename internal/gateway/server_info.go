@@ -41,6 +41,8 @@ type ServerInfo struct {
 	// File is the agent file that the server comes from, and Agents are those that have it.
 	File   string   `json:"file,omitempty"`
 	Agents []string `json:"agents,omitempty"`
+	// Node is the machine that runs the server, if that is not the console's.
+	Node string `json:"node,omitempty"`
 	// Tools counts those that the filter exposes, of ToolsFound. Neither counts utility tools.
 	Tools      int `json:"tools"`
 	ToolsFound int `json:"toolsFound"`
@@ -151,7 +153,7 @@ func (g *Gateway) describe(o *offer) ServerInfo {
 // summarise works out the part of a row that changes only with the index.
 func (o *offer) summarise() ServerInfo {
 	info := ServerInfo{Name: o.Name, Enabled: o.Entry.IsEnabled(), Target: o.Entry.Target(), Prefix: o.Prefix, ToolsFound: len(o.catalog.Tools)}
-	info.File, info.Agents = o.file, o.Agents
+	info.File, info.Agents, info.Node = o.file, o.Agents, o.nodeName()
 	for _, warning := range o.config.Warnings {
 		info.Warnings = append(info.Warnings, warning.Message)
 	}

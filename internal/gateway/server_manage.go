@@ -60,7 +60,7 @@ func (g *Gateway) complete(st *state, draft Draft) (name string, entry config.En
 		if err := config.ValidName(name); err != nil {
 			return "", entry, fault.Field("name", "%w", err)
 		}
-	case saved.file != "", saved.variable != "":
+	case saved.guest(), saved.variable != "":
 		_, err := st.ownServer(name)
 		return "", entry, err
 	case draft.Patch != nil:
@@ -216,7 +216,8 @@ func (g *Gateway) SetToolIncluded(ctx context.Context, actor auth.User, name, to
 // Reconnect reads a server's references again, drops its connections and connects anew.
 func (g *Gateway) Reconnect(ctx context.Context, actor auth.User, name string) error {
 	err := g.manage(ctx, actor, func(ctx context.Context) (string, error) { return g.reconnect(ctx, name) })
-	if err == nil {
+	// A node has one set of connections for all replicas.
+	if node, _ := config.NodeOf(name); err == nil && node == "" {
 		_, err = g.others.reconnect.AskAll(ctx, name)
 	}
 	return err
@@ -231,7 +232,7 @@ func (g *Gateway) reconnect(ctx context.Context, name string) (note string, err 
 	if err := g.reapply(ctx); err != nil {
 		return "", err
 	}
-	if after, _ := g.state.Load().server(name); after.live == before.live {
+	if after, _ := g.state.Load().server(name); after != nil && after.live == before.live {
 		after.live.Reconnect()
 	}
 	return sentence("Reconnected the server %s", before.Name)

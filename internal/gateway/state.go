@@ -11,6 +11,7 @@ import (
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/node"
 	"mcpconsole/internal/policy"
 	"mcpconsole/internal/skill"
 	"mcpconsole/internal/upstream"
@@ -42,18 +43,25 @@ type server struct {
 	file string
 	// variable is set, for an edit, if only the environment defines the server.
 	variable string
+	// hosted is set if a node runs the server, and has its entry.
+	hosted *node.Server
 }
 
 func (st *state) server(name string) (*server, error) {
 	if s := st.byKey[strings.ToLower(name)]; s != nil {
 		return s, nil
+	} else if node, own := config.NodeOf(name); node != "" {
+		return nil, fault.New(fault.NotFound, "The node %q is not connected, or has no server named %q. Settings → Nodes shows its state.", node, own)
 	}
 	return nil, fault.New(fault.NotFound, "There is no MCP server named %q.", name)
 }
 
-// ownServer is server for a change to the document, which cannot reach into an agent file.
+// ownServer is server for a change to the document, which cannot reach into an agent file or a node.
 func (st *state) ownServer(name string) (*server, error) {
 	s, err := st.server(name)
+	if err == nil && s.hosted != nil {
+		return nil, s.errOnNode()
+	}
 	if err == nil && s.variable != "" {
 		return nil, fault.New(fault.Conflict, "%s is defined by the environment (%s), not by the document.", s.Name, s.variable)
 	}
@@ -63,7 +71,8 @@ func (st *state) ownServer(name string) (*server, error) {
 	return s, err
 }
 
-// layOut makes the state for a document and the agent files that it leads to, without connections.
+// layOut makes the state for a document, the agent files that it leads to and
+// the nodes. The nodes' servers come last, and only they have their connections.
 func (g *Gateway) layOut(doc *config.Document, files acceptedFiles) *state {
 	st := &state{doc: doc, rules: &policy.Rules{Enabled: doc.Enabled, Policy: doc.Policy}, byKey: map[string]*server{}, files: files}
 	var named []*policy.Server
@@ -79,6 +88,11 @@ func (g *Gateway) layOut(doc *config.Document, files acceptedFiles) *state {
 	users := g.agentsByFile(doc, files.has)
 	for _, path := range slices.Sorted(maps.Keys(users)) {
 		add(files[path].Servers, path, users[path])
+	}
+	for _, s := range g.nodes.servers() {
+		if st.byKey[s.Key()] == nil { // an entry of the document that has such a name is held, and says why
+			st.byKey[s.Key()], st.servers, named = s, append(st.servers, s), append(named, &s.Server)
+		}
 	}
 	policy.AssignPrefixes(named)
 	return st
@@ -101,11 +115,14 @@ func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *confi
 	if err != nil {
 		return err
 	}
-	desired := make([]upstream.Desired, len(st.servers))
-	for i, s := range st.servers {
-		desired[i] = g.desire(st, s)
-		s.useLogin(desired[i].Spec)
-		desired[i].Cache = caches[s.Key()]
+	var desired []upstream.Desired
+	for _, s := range st.servers {
+		if s.hosted == nil {
+			want := g.desire(st, s)
+			s.useLogin(want.Spec)
+			want.Cache = caches[s.Key()]
+			desired = append(desired, want)
+		}
 	}
 	for i, live := range g.manager.Apply(upstream.Settings{Limits: doc.Limits, IdleTimeout: doc.IdleTimeout, Owner: owner.ID}, desired) {
 		st.servers[i].live = live
@@ -183,8 +200,9 @@ func (g *Gateway) track(ctx context.Context, st *state) (caches map[string]strin
 	}
 	caches = map[string]string{}
 	for _, row := range known {
-		switch {
-		case !present[row.Name] && row.Missing.IsZero():
+		// A node's server that was never here may be at another replica.
+		switch owner, _ := config.NodeOf(row.Name); {
+		case !present[row.Name] && row.Missing.IsZero() && (owner == "" || g.tracked[row.Name]):
 			left = append(left, row.Name)
 		case present[row.Name] && !g.tracked[row.Name]:
 			caches[row.Name] = row.Catalog

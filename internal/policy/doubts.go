@@ -139,6 +139,10 @@ func (c *checker) serverNames(path string, names []string) {
 	for _, name := range names {
 		if name == "*" || slices.ContainsFunc(c.servers, func(s Listed) bool { return strings.EqualFold(s.Name, name) }) {
 			continue
+		} else if node, _ := config.NodeOf(name); node != "" && !slices.ContainsFunc(c.servers, func(s Listed) bool {
+			return strings.HasPrefix(s.Name, config.NodeServerName(node, ""))
+		}) {
+			continue // its node is away
 		}
 		doubt := Doubt{Path: path, Rule: name}
 		if s, found := c.serverNear(name); found {

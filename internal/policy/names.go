@@ -61,11 +61,14 @@ func (s *Server) written() string {
 
 // AssignPrefixes sets each server's Prefix, whatever their order. Of servers
 // that want the same one, it stays with those that set it or are named exactly
-// so. A server of an agent file gets only what the document's have left.
+// so. A server of an agent file gets only what the document's have left,
+// and a node's only what both have left, after its node's name.
 func AssignPrefixes(servers []*Server) {
-	var own, brought []*Server
+	var own, brought, hosted []*Server
 	for _, s := range servers {
-		if s.Prefix = NaturalPrefix(s.written()); s.written() == s.Name {
+		if node, _ := config.NodeOf(s.Name); node != "" {
+			hosted = append(hosted, s)
+		} else if s.Prefix = NaturalPrefix(s.written()); s.written() == s.Name {
 			own = append(own, s)
 		} else {
 			brought = append(brought, s)
@@ -86,17 +89,28 @@ func AssignPrefixes(servers []*Server) {
 		head, _, _ := strings.Cut(strings.ToLower(s.Prefix)+Separator, Separator)
 		wanted[head]++
 	}
-	for _, s := range brought {
-		if s.Entry.Prefix != nil && *s.Entry.Prefix != "" {
-			s.Prefix = NaturalPrefix(*s.Entry.Prefix)
+	for _, guests := range [][]*Server{brought, hosted} {
+		for _, s := range guests {
+			s.Prefix = s.guestPrefix()
+			wanted[s.Prefix]++
 		}
-		// With no separator in it, its tools cannot pass for those of a shorter prefix.
-		s.Prefix = strings.TrimRight(strings.ReplaceAll(s.Prefix, Separator, "-"), "_")
-		wanted[s.Prefix]++
+		for _, s := range guests {
+			s.yieldIf(wanted[s.Prefix] > 1)
+		}
 	}
-	for _, s := range brought {
-		s.yieldIf(wanted[s.Prefix] > 1)
+}
+
+// guestPrefix is the prefix that a server from outside the document asks for.
+func (s *Server) guestPrefix() string {
+	node, prefix := config.NodeOf(s.written())
+	if s.Entry.Prefix != nil && *s.Entry.Prefix != "" {
+		prefix = *s.Entry.Prefix
 	}
+	if prefix = NaturalPrefix(prefix); node != "" {
+		prefix = NaturalPrefix(config.NodePrefix(node) + prefix)
+	}
+	// With no separator in it, its tools cannot pass for those of a shorter prefix.
+	return strings.TrimRight(strings.ReplaceAll(prefix, Separator, "-"), "_")
 }
 
 func (s *Server) yieldIf(contested bool) {

@@ -57,7 +57,9 @@ func (s *Server) OwnCatalog(party Party) *Catalog {
 		return nil
 	}
 	var own *Catalog
-	if sl := s.slot(s.slotKey(spec, party)); sl != nil {
+	if s.hosted != nil {
+		own = (*s.hosted.own.Load())[s.slotKey(spec, party)]
+	} else if sl := s.slot(s.slotKey(spec, party)); sl != nil {
 		own = sl.catalog.Load()
 	}
 	if own == nil && s.perRequester() {
@@ -75,17 +77,25 @@ func (s *Server) slot(key string) *slot {
 	return s.slots[key]
 }
 
-// AwaitListing waits until the changes that the party's connection has announced so far are listed.
-func (s *Server) AwaitListing(ctx context.Context, party Party) {
-	spec := s.spec()
-	if spec == nil {
-		return
-	}
-	if sl := s.slot(s.slotKey(spec, party)); sl != nil {
-		if c := sl.conn.Load(); c != nil {
-			for announced := c.announced.Load(); c.alive() && c.listed.Load() < announced && ctx.Err() == nil; {
-				time.Sleep(2 * time.Millisecond)
+// Relisting returns nil unless the party's connection has announced changes that
+// are not listed yet. Otherwise it returns a function that reports whether that is still so.
+func (s *Server) Relisting(party Party) (pending func() bool) {
+	if s.hosted != nil {
+		return s.hosted.Relisting()
+	} else if spec := s.spec(); spec != nil {
+		if sl := s.slot(s.slotKey(spec, party)); sl != nil {
+			if c := sl.conn.Load(); c != nil && c.listed.Load() < c.announced.Load() {
+				announced := c.announced.Load()
+				return func() bool { return c.alive() && c.listed.Load() < announced }
 			}
 		}
+	}
+	return nil
+}
+
+// AwaitListing waits until the changes that the party's connection has announced so far are listed.
+func (s *Server) AwaitListing(ctx context.Context, party Party) {
+	for pending := s.Relisting(party); pending != nil && pending() && ctx.Err() == nil; {
+		time.Sleep(2 * time.Millisecond)
 	}
 }

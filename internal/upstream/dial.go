@@ -93,7 +93,9 @@ func (d *dialer) dialURL(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	client.client.Transport = d.manager.options.Logins.Transport(oauth.AccountOf(d.spec, d.user), client.transport)
+	if logins := d.manager.options.Logins; logins != nil {
+		client.client.Transport = logins.Transport(oauth.AccountOf(d.spec, d.user), client.transport)
+	}
 	d.begin(StepDial, client.url.Host)
 	client.onFirstConnection(func(address string) { d.begin(StepHandshake, address) })
 	openLegacy := func(c *conn) (link, error) {

@@ -21,6 +21,7 @@ const (
 	SourceStdout  = "stdout"
 	SourceServer  = "server"
 	SourceConsole = "console"
+	SourceNode    = "node"
 )
 
 const (
@@ -56,7 +57,9 @@ type Log struct {
 func (l *Log) clean(text string) string { return l.redactor.Text(plain.Text(text)) }
 
 // add records a line, and returns it as it may be shown.
-func (l *Log) add(source, text string) string {
+func (l *Log) add(source, text string) string { return l.addAt(time.Now(), source, text) }
+
+func (l *Log) addAt(at time.Time, source, text string) string {
 	text = plain.Cut(strings.TrimRight(l.clean(text), " \t\n"), maxLineBytes)
 	if text == "" {
 		return ""
@@ -64,7 +67,7 @@ func (l *Log) add(source, text string) string {
 	l.logger.Info(l.prefix + " " + text)
 	l.mu.Lock()
 	l.seq++
-	l.lines = append(l.lines, LogLine{Seq: l.seq, Time: time.Now(), Source: source, Text: text})
+	l.lines = append(l.lines, LogLine{Seq: l.seq, Time: at, Source: source, Text: text})
 	for l.size += len(text) + lineOverhead; l.size > l.limit() && len(l.lines) > 1; l.lines = l.lines[1:] {
 		l.size -= len(l.lines[0].Text) + lineOverhead
 	}
@@ -74,10 +77,13 @@ func (l *Log) add(source, text string) string {
 }
 
 // Lines returns what is kept, oldest first.
-func (l *Log) Lines() []LogLine {
+func (l *Log) Lines() []LogLine { return l.After(0) }
+
+// After returns the kept lines that follow the one with a Seq.
+func (l *Log) After(seq int64) []LogLine {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Clone(l.lines)
+	return slices.Clone(l.lines[max(0, len(l.lines)-int(l.seq-seq)):])
 }
 
 // drain logs a child's stderr until it ends, and passes each line to seen.

@@ -27,7 +27,8 @@ import (
 type Options struct {
 	Logger   *slog.Logger
 	Redactor *redact.Set
-	Logins   *oauth.Service
+	// Logins is nil where nobody can sign in.
+	Logins *oauth.Service
 	// Key keeps stored fingerprints from giving away the secrets that they cover.
 	Key []byte
 	// Passive starts no server until a call needs it.
@@ -117,7 +118,9 @@ func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
 		gone.stop()
 	}
 	m.servers = next
-	m.options.Logins.Track(running)
+	if m.options.Logins != nil {
+		m.options.Logins.Track(running)
+	}
 	return servers
 }
 

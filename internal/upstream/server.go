@@ -23,6 +23,8 @@ type Server struct {
 	manager     *Manager
 	fingerprint string
 	created     time.Time
+	// hosted is set if another machine runs the server.
+	hosted *hosted
 	// current is nil for a server that is held.
 	current  atomic.Pointer[config.Resolved]
 	catalog  atomic.Pointer[Catalog]
@@ -70,6 +72,9 @@ func (s *Server) History() []Status {
 
 // Connections counts the live connections, callers' own included.
 func (s *Server) Connections() (count int) {
+	if s.hosted != nil {
+		return int(s.hosted.connections.Load())
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, sl := range s.slots {
@@ -98,7 +103,7 @@ func (s *Server) setStatus(status Status) {
 		s.history[last] = status
 	}
 	s.statusMu.Unlock()
-	if changed && (status.State == Connected || status.Remedy != "") {
+	if changed && s.hosted == nil && (status.State == Connected || status.Remedy != "") {
 		s.Log.add(SourceConsole, strings.TrimSuffix(string(status.State)+": "+status.Reason, ": "))
 	}
 	s.manager.Changed.Notify()
@@ -113,6 +118,10 @@ func (s *Server) restingStatus() Status {
 
 // Reconnect drops every connection, and makes the status connection again at once.
 func (s *Server) Reconnect() {
+	if s.hosted != nil {
+		s.hosted.Reconnect()
+		return
+	}
 	s.everUsed.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -127,6 +136,10 @@ func (s *Server) Reconnect() {
 
 // Drop closes the connections that belong to a user or to a session.
 func (s *Server) Drop(id string) {
+	if s.hosted != nil {
+		s.hosted.Drop(id)
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, sl := range s.slots {

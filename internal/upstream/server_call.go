@@ -55,6 +55,10 @@ func (s *Server) enter(party Party) (*slot, error) {
 // Call relays one request. An error is a *Failure, or the context's. A request
 // that may have reached the server is never sent again.
 func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply, error) {
+	if s.hosted != nil {
+		reply, err := s.hosted.call(ctx, party, req)
+		return reply, s.explain(err)
+	}
 	sl, err := s.enter(party)
 	if err != nil {
 		return wire.Reply{}, err
@@ -83,6 +87,9 @@ func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply
 
 // Await connects if need be, so that the catalog is known.
 func (s *Server) Await(ctx context.Context, party Party) error {
+	if s.hosted != nil {
+		return s.awaitHosted(ctx, party)
+	}
 	sl, err := s.enter(party)
 	if err != nil {
 		return err

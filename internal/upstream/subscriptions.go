@@ -74,6 +74,9 @@ type follower struct{ updated func(params wire.Object) }
 // The subscription survives reconnections and lasts until stop is called. stop
 // is nil if the server refused or could not be reached.
 func (s *Server) Subscribe(ctx context.Context, party Party, uri string, updated func(wire.Object)) (stop func(), refusal wire.Reply, err error) {
+	if s.hosted != nil {
+		return s.subscribeHosted(ctx, party, uri, updated)
+	}
 	sl, err := s.enter(party)
 	if err != nil {
 		return nil, wire.Reply{}, err
@@ -152,7 +155,7 @@ func (sl *slot) resourceUpdated(params wire.Object) {
 	var followers []*follower
 	sl.mu.Lock()
 	for followed, sub := range sl.subscriptions {
-		if uri == followed || strings.HasPrefix(uri, strings.TrimSuffix(followed, "/")+"/") {
+		if covers(followed, uri) {
 			for f := range sub.followers {
 				followers = append(followers, f)
 			}
@@ -162,4 +165,8 @@ func (sl *slot) resourceUpdated(params wire.Object) {
 	for _, f := range followers {
 		f.updated(params)
 	}
+}
+
+func covers(followed, uri string) bool {
+	return uri == followed || strings.HasPrefix(uri, strings.TrimSuffix(followed, "/")+"/")
 }

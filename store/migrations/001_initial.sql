@@ -154,3 +154,11 @@ CREATE TABLE events (
   actor TEXT NOT NULL,
   action TEXT NOT NULL
 );
+
+-- Machines that may bring servers of their own.
+CREATE TABLE nodes (
+  name TEXT PRIMARY KEY,
+  token_hash TEXT NOT NULL UNIQUE,
+  created_at BIGINT NOT NULL,
+  seen_at BIGINT NOT NULL
+);

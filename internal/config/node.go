@@ -1,0 +1,61 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/json5"
+)
+
+// nodeMark starts the name of every node's server, and of no other. It stands
+// first so that no pattern written for another server can match one.
+const nodeMark = "node:"
+
+// A node's name has no underscore, which ends it in a prefix, and outlasts the shortening of one.
+var nodeName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,19}$`)
+
+// ValidNodeName reports why a name cannot be given to a node.
+func ValidNodeName(name string) error {
+	if !nodeName.MatchString(name) {
+		return fault.Field("name", "A node's name has up to 20 lower-case letters, digits and hyphens, and starts with a letter.")
+	}
+	return nil
+}
+
+// NodeServerName is the name in the console of one of a node's servers.
+func NodeServerName(node, server string) string { return nodeMark + node + "/" + server }
+
+// NodeOf undoes NodeServerName. node is empty for any other name.
+func NodeOf(name string) (node, server string) {
+	if !hasNodeMark(name) {
+		return "", name
+	}
+	node, server, _ = strings.Cut(name[len(nodeMark):], "/")
+	return strings.ToLower(node), server
+}
+
+// NodePrefix starts the prefix of each of a node's servers.
+func NodePrefix(node string) string { return node + "_" }
+
+func hasNodeMark(name string) bool {
+	return len(name) >= len(nodeMark) && strings.EqualFold(name[:len(nodeMark)], nodeMark)
+}
+
+// RemoveNode deletes what audiences and agents say about a node's servers by name.
+func RemoveNode(text []byte, node string) ([]byte, error) {
+	its := func(name string) bool {
+		owner, _ := NodeOf(name)
+		return owner == node
+	}
+	return edit(text, func(root *json5.Node) error {
+		for _, owner := range slices.Concat(children(root.Get("audiences")), children(root.Get("agents"))) {
+			prune(owner.Get("servers"), func(n *json5.Node) bool { return its(n.Text) })
+			for _, byServer := range []string{"grants", "serverDefaults", "toolOverrides"} {
+				prune(owner.Get(byServer), func(n *json5.Node) bool { return its(n.Key) })
+			}
+		}
+		return nil
+	})
+}

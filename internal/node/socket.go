@@ -1,0 +1,118 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/hashicorp/yamux"
+
+	"mcpconsole/internal/fault"
+	"mcpconsole/internal/plain"
+	"mcpconsole/internal/wire"
+)
+
+// Path is where a node reaches the console.
+const Path = "/node/link"
+
+const (
+	subprotocol = "mcp-console-node.1"
+	// challenge tells the console's own refusal of a token from a proxy's.
+	challenge = `Bearer realm="node"`
+	// Each side pings every pingEvery, and gives the link up after silence for patience.
+	pingEvery = 10 * time.Second
+	patience  = 15 * time.Second
+)
+
+// socket closes without waiting for the other side to agree.
+type socket struct {
+	net.Conn
+	ws *websocket.Conn
+}
+
+func (s socket) Close() error { return s.ws.CloseNow() }
+
+func multiplex(ws *websocket.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*yamux.Session, error) {
+	settings := yamux.DefaultConfig()
+	settings.KeepAliveInterval, settings.ConnectionWriteTimeout, settings.LogOutput = pingEvery, patience, io.Discard
+	return side(socket{websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws}, settings)
+}
+
+// Handler serves Path. admit checks the token, and returns what is to run the link.
+func Handler(admit func(ctx context.Context, token string) (serve func(context.Context, *Link), err error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+		serve, err := admit(r.Context(), token)
+		if err == nil && r.Header.Get("Sec-WebSocket-Protocol") != subprotocol {
+			err = fault.New(fault.Invalid, "This is not a WebSocket request of %s. A proxy must pass WebSockets on, and the node must run the console's version.", subprotocol)
+		}
+		if err != nil {
+			if fault.Is(err, fault.Unauthorized) {
+				w.Header().Set("WWW-Authenticate", challenge)
+			}
+			http.Error(w, fault.From(err).Message, fault.From(err).Code.HTTPStatus())
+			return
+		}
+		ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{subprotocol}})
+		if err != nil {
+			return // Accept has answered
+		}
+		defer func() { _ = ws.CloseNow() }()
+		if session, err := multiplex(ws, yamux.Client); err == nil {
+			defer session.Close()
+			serve(r.Context(), &Link{session: session})
+		}
+	})
+}
+
+// InClear reports whether a token sent to a URL would cross a network unencrypted.
+func InClear(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" {
+		return false
+	}
+	ip, err := netip.ParseAddr(u.Hostname())
+	return !strings.EqualFold(u.Hostname(), "localhost") && (err != nil || !ip.IsLoopback())
+}
+
+func (o Options) checkURL() error {
+	if u, err := url.Parse(o.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
+		return fault.Field("url", "--url takes the console's address, such as https://console.example.com")
+	} else if InClear(o.URL) && !o.AllowHTTP {
+		return fault.Field("url", "%s is not encrypted, so the token and every call could be read on the way. Use https, or on a network that you trust, --allow-http.", o.URL)
+	}
+	return nil
+}
+
+var errRevoked = fault.New(fault.Unauthorized, "The console refuses this token: it is wrong, or has been revoked. `console node create NAME` makes a new one.")
+
+// client follows no redirect, which could lead the token elsewhere.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+func (o Options) dial(ctx context.Context) (*yamux.Session, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ws, response, err := websocket.Dial(ctx, o.URL+Path, &websocket.DialOptions{ //nolint:bodyclose // Dial closes it
+		HTTPClient: client, Subprotocols: []string{subprotocol}, HTTPHeader: http.Header{"Authorization": {"Bearer " + o.Token}},
+	})
+	switch request, failed := errors.AsType[*url.Error](err); {
+	case err == nil:
+		return multiplex(ws, yamux.Server)
+	case failed:
+		return nil, request.Err
+	case response == nil || response.Body == nil:
+		return nil, err
+	case response.Header.Get("WWW-Authenticate") == challenge:
+		return nil, errRevoked
+	}
+	body, _ := wire.ReadAll(response.Body, 0, 1<<10)
+	return nil, fmt.Errorf("HTTP %s in place of a WebSocket: %s", response.Status, plain.Line(string(body), 200))
+}
