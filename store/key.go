@@ -109,10 +109,17 @@ func writeKeyFile(path string, keys ...[]byte) error {
 	for _, key := range keys {
 		fmt.Fprintf(&text, "%x\n", key)
 	}
-	if err := atomic.WriteFile(path, strings.NewReader(text.String())); err != nil || runtime.GOOS == "windows" {
+	if err := atomic.WriteFile(path, strings.NewReader(text.String())); err != nil {
 		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(path)
 	if err != nil {
 		return err
 	}

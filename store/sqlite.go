@@ -10,8 +10,10 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
+const databaseFile = "console.db"
+
 func (s *Store) connectSQLite(home string) error {
-	path, err := filepath.Abs(filepath.Join(home, "console.db"))
+	path, err := filepath.Abs(filepath.Join(home, databaseFile))
 	if err != nil {
 		return err
 	}

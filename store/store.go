@@ -41,9 +41,10 @@ type Store struct {
 	logDB *sql.DB
 	// writing makes writers queue here, where SQLite would have them sleep and
 	// poll, and PostgreSQL would give each a connection to wait on.
-	writing sync.Mutex
-	ids     clock
-	calls   callWriter
+	writing   sync.Mutex
+	ids       clock
+	calls     callWriter
+	backingUp sync.Mutex
 	// summing lets those who ask at once share one SumCalls.
 	summing singleflight.Group
 }

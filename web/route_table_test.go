@@ -59,6 +59,7 @@ user   GET    /api/v1/grants
 owner  DELETE /api/v1/grants/{grant}
 admin  POST   /api/v1/import
 admin  GET    /api/v1/import/found
+admin  POST   /api/v1/backup
 admin  POST   /api/v1/key/rotate
 admin  POST   /api/v1/login-links
 admin  DELETE /api/v1/model

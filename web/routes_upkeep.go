@@ -25,6 +25,7 @@ func upkeepAPI(r chi.Router, a *api.API) {
 	r.Get("/secrets", api.Serve(a, (*api.API).SecretList))
 	r.Put("/secrets/{name}", api.Serve(a, (*api.API).SecretSet))
 	r.Delete("/secrets/{name}", api.Serve(a, (*api.API).SecretDelete))
+	r.Post("/backup", a.Backup)
 	r.Post("/key/rotate", api.Serve(a, (*api.API).KeyRotate))
 }
 

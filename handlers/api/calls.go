@@ -100,7 +100,7 @@ const CSVType = "text/csv; charset=utf-8"
 // CallExport streams the matching calls as CSV.
 func (a *API) CallExport(w http.ResponseWriter, r *http.Request) {
 	filter, err := CallFilter(r.URL.Query())
-	a.download(w, r, "calls.csv", err, func(out io.Writer) error {
+	a.download(w, r, "calls.csv", CSVType, err, func(out io.Writer) error {
 		return a.Gateway.ExportCalls(r.Context(), auth.UserFrom(r.Context()), filter, out)
 	})
 }
@@ -108,13 +108,13 @@ func (a *API) CallExport(w http.ResponseWriter, r *http.Request) {
 // EventExport streams the matching admin events as CSV.
 func (a *API) EventExport(w http.ResponseWriter, r *http.Request) {
 	filter, err := EventFilter(r.URL.Query())
-	a.download(w, r, "events.csv", err, func(out io.Writer) error {
+	a.download(w, r, "events.csv", CSVType, err, func(out io.Writer) error {
 		return a.Gateway.ExportEvents(r.Context(), auth.UserFrom(r.Context()), filter, out)
 	})
 }
 
-func (a *API) download(w http.ResponseWriter, r *http.Request, name string, err error, write func(io.Writer) error) {
-	file := &attachment{w: w, name: name}
+func (a *API) download(w http.ResponseWriter, r *http.Request, name, media string, err error, write func(io.Writer) error) {
+	file := &attachment{w: w, name: name, media: media}
 	if err == nil {
 		err = write(file)
 	}
@@ -130,16 +130,18 @@ func (a *API) download(w http.ResponseWriter, r *http.Request, name string, err 
 
 // attachment becomes a download at its first byte, so that a refusal can still take its place.
 type attachment struct {
-	w     http.ResponseWriter
-	name  string
-	begun bool
+	w           http.ResponseWriter
+	name, media string
+	begun       bool
 }
 
 func (f *attachment) Write(data []byte) (int, error) {
 	if !f.begun {
 		f.begun = true
-		f.w.Header().Set("Content-Type", CSVType)
+		f.w.Header().Set("Content-Type", f.media)
 		f.w.Header().Set("Content-Disposition", "attachment; filename="+f.name)
 	}
+	// A reader that has stalled must not hold a backup's snapshot open for ever.
+	_ = http.NewResponseController(f.w).SetWriteDeadline(time.Now().Add(5 * time.Minute))
 	return f.w.Write(data)
 }

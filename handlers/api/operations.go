@@ -48,6 +48,7 @@ var operations = map[string]operation{
 	"GET /secrets":                 {summary: "List the secrets, without values"},
 	"PUT /secrets/{name}":          {summary: "Store or replace a secret", body: reflect.TypeFor[SecretValue]()},
 	"DELETE /secrets/{name}":       {summary: "Delete a secret that no server reads"},
+	"POST /backup":                 {summary: "An encrypted copy of all data, without the key", media: BackupType},
 	"POST /key/rotate":             {summary: "Encrypt everything with a new key", body: reflect.TypeFor[NewKey]()},
 
 	"GET /access":              {summary: "The policy, and what it gives each audience"},

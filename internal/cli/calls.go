@@ -7,11 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"mcpconsole/handlers/api"
-	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/plain"
 )
@@ -70,17 +68,12 @@ func logCommand[T any](a *app, command *cobra.Command, filters map[string]string
 }
 
 func (a *app) download(c *cobra.Command, route string) error {
-	response, err := a.send(c.Context(), http.MethodGet, route, nil, false)
+	file, err := a.fetch(c.Context(), http.MethodGet, route)
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		failure := api.Failure{Error: fault.New(fault.Unavailable, "The console answered HTTP %d.", response.StatusCode)}
-		_ = json.UnmarshalRead(response.Body, &failure) // which puts the console's own words in place of those
-		return failure.Error
-	}
-	_, err = io.Copy(a.Stdout, response.Body)
+	defer file.Close()
+	_, err = io.Copy(a.Stdout, file)
 	return err
 }
 

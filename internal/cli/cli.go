@@ -1,5 +1,5 @@
-// Package cli is the console's commands. All but serve, connect and node run are clients
-// of /api/v1, so each has one implementation whether or not a console runs.
+// Package cli is the console's commands. All but serve, connect, restore and node run are
+// clients of /api/v1, so each has one implementation whether or not a console runs.
 package cli
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"mcpconsole/handlers/api"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/home"
 	"mcpconsole/internal/plain"
 	"mcpconsole/internal/version"
@@ -30,6 +31,8 @@ type Program struct {
 	Node func(ctx context.Context, h home.Home, options NodeOptions) error
 	// Embed opens a console inside this process, for one command. The caller holds the folder's lock.
 	Embed func(ctx context.Context, h home.Home) (handler http.Handler, shut func(), err error)
+	// Restore fills the folder, or the database that the environment names, from a backup.
+	Restore func(ctx context.Context, h home.Home, backup io.Reader, overwrite bool) (gateway.Restored, error)
 }
 
 // app is one run of a command.
@@ -107,6 +110,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.eventsCommand(),
 		a.configCommand(),
 		a.secretsCommand(),
+		a.backupCommand(),
+		a.restoreCommand(),
 		a.statusCommand(),
 		a.doctorCommand(),
 		a.versionCommand(),

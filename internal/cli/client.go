@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"mcpconsole/handlers/api"
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/wire"
 )
 
@@ -66,6 +67,20 @@ func follow[T, P any](ctx context.Context, a *app, method, route string, body an
 	}
 }
 
+// fetch is call for a route that answers with a file.
+func (a *app) fetch(ctx context.Context, method, route string) (io.ReadCloser, error) {
+	response, err := a.send(ctx, method, route, nil, false)
+	if err != nil {
+		return nil, err
+	} else if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	failure := api.Failure{Error: fault.New(fault.Unavailable, "The console answered HTTP %d.", response.StatusCode)}
+	_ = json.UnmarshalRead(response.Body, &failure) // which puts the console's own words in place of those
+	return nil, failure.Error
+}
+
 func (a *app) send(ctx context.Context, method, route string, body any, withProgress bool) (*http.Response, error) {
 	if err := a.connect(ctx); err != nil {
 		return nil, err
@@ -90,7 +105,7 @@ func (a *app) send(ctx context.Context, method, route string, body any, withProg
 	if err != nil {
 		return nil, fmt.Errorf("the console at %s does not answer: %w", a.client.url, errors.Unwrap(err))
 	}
-	if kind := response.Header.Get("Content-Type"); !strings.Contains(kind, "json") && kind != api.CSVType {
+	if kind := response.Header.Get("Content-Type"); !strings.Contains(kind, "json") && kind != api.CSVType && kind != api.BackupType {
 		defer response.Body.Close()
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 300))
 		return nil, fmt.Errorf("%s answered HTTP %d: %s", a.client.url, response.StatusCode, text)
