@@ -85,7 +85,7 @@ func (s *Service) EnsureLocalToken(ctx context.Context, home string) error {
 	}
 	// Deleting the file is how its token is revoked. Those in other replicas' folders stay.
 	host, _ := os.Hostname()
-	folder := host + ":" + home
+	folder := Hash(host + ":" + home)
 	old, err := s.store.Credentials(ctx, store.Local)
 	for _, c := range old {
 		if c.Name == folder || !s.store.Shared() {
