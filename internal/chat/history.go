@@ -23,6 +23,7 @@ type messageParam struct {
 	Content any         `json:"content,omitzero"`
 	Calls   []callParam `json:"tool_calls,omitempty"`
 	CallID  string      `json:"tool_call_id,omitempty"`
+	Reasoning
 }
 
 type function struct {
@@ -45,6 +46,10 @@ type callParam struct {
 }
 
 func newTool(name, description string, schema wire.Raw) toolParam {
+	// Gemini's schemas have no $schema, which nearly every TypeScript server writes.
+	if fields := wire.Open(schema); fields.Get("$schema") != nil {
+		schema = fields.Without("$schema").Raw()
+	}
 	// MCP lets an object without arguments leave out properties, and OpenAI does not.
 	if fields := wire.Open(schema); fields.Get("properties") == nil {
 		schema = fields.With("properties", wire.Raw("{}")).Raw()
@@ -62,7 +67,11 @@ func history(instructions string, messages []Message, model config.Model) []mess
 		for ; i+1 < len(messages) && messages[i+1].Role == Tool; i++ {
 			calls = append(calls, messages[i+1])
 		}
-		reply := messageParam{Role: "assistant"}
+		// Reasoning and pictures are costly, so the model sees them only in the turn that made them.
+		reply, thisTurn := messageParam{Role: "assistant"}, !slices.ContainsFunc(messages[i+1:], spoken)
+		if thisTurn && len(calls) > 0 {
+			reply.Reasoning = m.Reasoning
+		}
 		switch {
 		case len(calls) > 0 && calls[0].Call.Method == wire.GetPrompt:
 			if calls[0].State == Done {
@@ -84,8 +93,7 @@ func history(instructions string, messages []Message, model config.Model) []mess
 		for _, c := range calls {
 			params = append(params, messageParam{Role: "tool", CallID: c.Call.ID, Content: outcome(c)})
 		}
-		// Pictures are costly, so the model sees them only in the turn that made them.
-		if !model.TextOnly && !slices.ContainsFunc(messages[i+1:], spoken) {
+		if thisTurn && !model.TextOnly {
 			params = append(params, pictures(calls)...)
 		}
 	}

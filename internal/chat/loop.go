@@ -89,6 +89,9 @@ func (t *turn) complete(ctx context.Context, reply *Message, step int) ([]Messag
 	if err != nil {
 		return nil, explain(err, len(req.Tools))
 	}
+	if len(answer.calls) > 0 {
+		reply.Reasoning = answer.thought.whole()
+	}
 	var calls []Message
 	for _, call := range answer.calls {
 		call.ID, call.Method = cmp.Or(call.ID, auth.NewID("call")), wire.CallTool

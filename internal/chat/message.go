@@ -52,6 +52,8 @@ type Message struct {
 	// Table is a note's rows, headings first.
 	Table [][]string `json:"table,omitempty"`
 	Call  Call       `json:"call,omitzero"`
+	// Reasoning is kept only for a reply that has calls.
+	Reasoning Reasoning `json:"reasoning,omitzero"`
 }
 
 // Call is one request through the gate.

@@ -35,6 +35,7 @@ type answer struct {
 	byIndex map[int64]*Call
 	size    int
 	finish  string
+	thought thought
 }
 
 // ask makes one request of the model, and calls grown with the text so far.
@@ -64,8 +65,9 @@ func ask(ctx context.Context, model config.Model, req request, grown func(text s
 type choice struct {
 	FinishReason string `json:"finish_reason"`
 	Delta        struct {
-		Content   string `json:"content"`
-		Refusal   string `json:"refusal"`
+		Content string `json:"content"`
+		Refusal string `json:"refusal"`
+		Reasoning
 		ToolCalls []struct {
 			Index int64  `json:"index"`
 			ID    string `json:"id"`
@@ -85,7 +87,7 @@ func (a *answer) read(response *http.Response, heard func(grew bool)) error {
 		return refusalOf(response)
 	}
 	events := wire.NewEventReader(response.Body, 4<<10, maxChunk)
-	for a.size <= maxText && len(a.calls) <= maxCalls {
+	for a.size <= maxText && a.thought.size <= maxChunk && len(a.calls) <= maxCalls {
 		_, data, err := events.Event()
 		if errors.Is(err, io.EOF) || bytes.HasPrefix(data, []byte("[DONE]")) {
 			if a.size == 0 && a.finish == "" {
@@ -116,10 +118,10 @@ func (a *answer) add(choice choice) bool {
 	text := choice.Delta.Content + choice.Delta.Refusal
 	a.text.WriteString(text)
 	a.size, a.finish = a.size+len(text), cmp.Or(choice.FinishReason, a.finish)
+	a.thought.add(choice.Delta.Reasoning)
 	for _, delta := range choice.Delta.ToolCalls {
 		call := a.byIndex[delta.Index]
-		// Some endpoints give every call the same index, and tell them apart by id.
-		if call == nil || delta.ID != "" && call.ID != "" && delta.ID != call.ID {
+		if call == nil || call.endsBefore(delta.ID, delta.Function.Name) {
 			call = &Call{}
 			a.byIndex[delta.Index], a.calls = call, append(a.calls, call)
 		}
@@ -136,6 +138,15 @@ func (a *answer) add(choice choice) bool {
 	return text != ""
 }
 
+// endsBefore reports whether a piece with this call's index begins another call.
+// Some endpoints give all calls one index, and Gemini may give them no id either.
+func (c *Call) endsBefore(id, name string) bool {
+	if id != "" && c.ID != "" {
+		return id != c.ID
+	}
+	return name != "" && c.Name != "" && wire.Raw(c.Arguments).IsValid()
+}
+
 // shortfall says why an answer is not whole. Its calls must not run then.
 func (a *answer) shortfall() error {
 	switch {
@@ -143,8 +154,10 @@ func (a *answer) shortfall() error {
 		return fault.New(fault.Unavailable, "The model's stream ended before the reply was finished.")
 	case a.finish == "length":
 		return fault.New(fault.Limit, "The reply was cut off, as the model reached its output limit or its context is full.")
-	case a.finish == "content_filter":
+	case strings.HasPrefix(a.finish, "content_filter"):
 		return fault.New(fault.Forbidden, "The provider's content filter ended the reply.")
+	case a.finish == "error", a.finish == "abort", strings.HasPrefix(a.finish, "function_call_filter"): // OpenRouter, vLLM, Gemini
+		return fault.New(fault.Unavailable, "The endpoint gave up on the reply. It said: %s", a.finish)
 	case a.size == 0:
 		return fault.New(fault.Unavailable, "The model's reply was empty.")
 	}
