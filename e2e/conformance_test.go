@@ -107,14 +107,29 @@ func scoredScenarios(report []byte) map[string]bool {
 }
 
 func TestServerConformance(t *testing.T) {
+	runServerSuites(t, func(t *testing.T, document object) *console {
+		c := startConsole(t, document)
+		c.await("reference", "connected")
+		return c
+	})
+}
+
+func TestServerConformanceOfTwoReplicas(t *testing.T) {
+	runServerSuites(t, func(t *testing.T, document object) *console {
+		r := startReplicas(t, document)
+		r.await("reference", "connected")
+		return r.front
+	})
+}
+
+func runServerSuites(t *testing.T, start func(t *testing.T, document object) *console) {
 	for _, run := range []struct{ suite, upstream, transport string }{
 		{legacy, legacy, "http"}, {legacy, legacy, "stdio"}, {legacy, modern, "http"},
 		{modern, modern, "http"}, {modern, modern, "stdio"}, {modern, legacy, "http"},
 	} {
 		t.Run(fmt.Sprintf("%s suite, %s %s server", run.suite, run.upstream, run.transport), func(t *testing.T) {
 			t.Parallel()
-			c := startConsole(t, withServers(object{"reference": referenceServer(t, run.upstream, run.transport)}))
-			c.await("reference", "connected")
+			c := start(t, withServers(object{"reference": referenceServer(t, run.upstream, run.transport)}))
 			ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 			defer cancel()
 			command := exec.CommandContext(ctx, npmBin(t, "conformance"), "server",

@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"mcpconsole/e2e/mock"
+)
+
+func TestAChatIsWatchedAndSteeredFromAnotherReplica(t *testing.T) {
+	t.Parallel()
+	model := newModel(t)
+	r := startReplicas(t, merged(withServers(object{"m": stdioMock(t, mock.Options{})}), model.section()))
+	r.await("m", "connected")
+	b := r.b.browseDirectly()
+	here := r.a.talk()
+	there := talk{r.b, here.id}
+	b.open("/chat/" + here.id)
+	start := fromJSON[struct {
+		Next int64 `json:"next_cursor"`
+	}](t, r.b.api("GET", "/chat-events", nil)).Next
+
+	resume := make(chan struct{})
+	question := toJSON(object{"method": "elicitation/create", "params": `{"message":"Seats?","requestedSchema":{"type":"object","properties":{"seats":{"type":"integer"}}}}`})
+	model.will(callsTools("m__ask", question), pauses("Booked", resume, " for four."), pauses("Once upon", make(chan struct{}), ""))
+	here.send("Book a table")
+	b.clickText(".call .approval button", "Allow once")
+	b.fill(".question input", "4")
+	b.clickText(".question button", "Continue")
+	b.waitText(".reply", "Booked")
+	mustHold(t, model.lastRequest(), `\"seats\":4`)
+	if status, text := r.b.apiAs(r.b.adminToken(), "POST", there.route("/messages"), object{"text": "Hurry"}); status != http.StatusConflict {
+		t.Fatalf("a second turn got HTTP %d: %s", status, text)
+	}
+	close(resume)
+	b.waitText(".reply", "Booked for four.")
+	there.settled()
+	for _, c := range []*console{r.a, r.b} {
+		eventually(t, func() error {
+			return lacks(c.api("GET", fmt.Sprint("/chat-events?after=", start), nil), "Book a table", "Booked for four.")
+		})
+		mustNotHold(t, c.api("GET", fmt.Sprint("/chat-events?after=", start), nil), "gap")
+	}
+
+	here.send("Tell a story")
+	b.waitText("#thread", "Once upon")
+	b.click("#stop")
+	mustHold(t, here.settled(), "You stopped this reply")
+
+	model.will(pauses("In the end", make(chan struct{}), ""))
+	here.send("Go on")
+	there.await("In the end", `"busy":true`)
+	r.a.kill()
+	b.waitText("#thread", "The console stopped before this reply was finished")
+	model.will(says("Still here."))
+	mustHold(t, there.say("Hello?"), "Still here.")
+}
