@@ -92,8 +92,9 @@ func TestALegacyClientIsOneClientOnEveryReplica(t *testing.T) {
 	before := log.count("resources/unsubscribe")
 	a.result("resources/unsubscribe", object{"uri": "mock://lib"})
 	log.await(t, "resources/unsubscribe", before+1)
-	a.result("resources/subscribe", object{"uri": "mock://lib"})
-	mustHold(t, a.refusal("resources/subscribe", object{"uri": "nowhere"}), "nowhere")
+	a.result("resources/subscribe", object{"uri": "mock://later"})
+	a.call("m__broadcast", merged(updated, object{"params": `{"uri":"mock://later"}`}))
+	b.awaitHeard("mock://later")
 
 	a.result("logging/setLevel", object{"level": "error"})
 	b.call("m__notify", object{"method": "notifications/message", "params": `{"level":"info","data":"chatter"}`})
