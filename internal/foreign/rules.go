@@ -102,12 +102,20 @@ func meansAll(pattern string) bool {
 
 // toolsOf returns what patterns of whole names ask of the part after one of the stems.
 func toolsOf(patterns, stems []string) (tools []string) {
+	lowered := make([]string, len(stems))
+	for i, stem := range stems {
+		lowered[i] = strings.ToLower(stem)
+	}
 	for _, pattern := range patterns {
 		if meansAll(pattern) {
 			return []string{"*"}
 		}
-		for _, stem := range stems {
-			tools = added(tools, glob.After(pattern, stem)...)
+		// Most rules are about other servers, as their start shows.
+		head, _, _ := strings.Cut(strings.ToLower(pattern), "*")
+		for _, stem := range lowered {
+			if strings.HasPrefix(head, stem) || strings.HasPrefix(stem, head) {
+				tools = added(tools, glob.After(pattern, stem)...)
+			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(tools), func(tool string) bool {

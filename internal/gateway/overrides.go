@@ -5,6 +5,7 @@ import (
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
+	"mcpconsole/internal/policy"
 )
 
 // parseDocument reads a revision with the environment's overrides in force.
@@ -18,9 +19,8 @@ func (st *state) asWritten() *state {
 	if written == st.doc {
 		return st
 	}
-	own, rules := *st, *st.rules
-	rules.Enabled, rules.Policy = written.Enabled, written.Policy
-	own.doc, own.rules, own.servers, own.byKey = written, &rules, nil, map[string]*server{}
+	own := *st
+	own.doc, own.rules, own.servers, own.byKey = written, policy.NewRules(written.Enabled, written.Policy), nil, map[string]*server{}
 	for _, inForce := range st.servers {
 		s := *inForce
 		if entry := written.Server(s.Name); entry != nil {

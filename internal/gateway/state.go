@@ -74,7 +74,7 @@ func (st *state) ownServer(name string) (*server, error) {
 // layOut makes the state for a document, the agent files that it leads to and
 // the nodes. The nodes' servers come last, and only they have their connections.
 func (g *Gateway) layOut(doc *config.Document, files acceptedFiles) *state {
-	st := &state{doc: doc, rules: &policy.Rules{Enabled: doc.Enabled, Policy: doc.Policy}, byKey: map[string]*server{}, files: files}
+	st := &state{doc: doc, rules: policy.NewRules(doc.Enabled, doc.Policy), byKey: map[string]*server{}, files: files}
 	var named []*policy.Server
 	add := func(entries []*config.Server, file string, agents []string) {
 		for _, entry := range entries {

@@ -35,7 +35,8 @@ func strictest(settings map[string]config.Mode, path string, matches func(key st
 
 func (q *question) approval() Decision {
 	rules, path := q.rules.Audiences[q.trust], "audiences."+string(q.trust)
-	chosen := strictest(rules.ToolOverrides, path+".toolOverrides", q.names.is)
+	overrides := q.overrides()
+	chosen := strictest(overrides, path+".toolOverrides", q.names.is)
 	overridden := chosen.mode != ""
 	if !overridden {
 		chosen = strictest(rules.ServerDefaults, path+".serverDefaults", func(key string) bool { return strings.EqualFold(key, q.target.Server.Name) })
@@ -45,7 +46,7 @@ func (q *question) approval() Decision {
 		chosen = setting{rules.Approval, path + ".approval", path + ".approval"}
 	}
 	// A key that could mean another tool too can only tighten, and a pattern also gives way to the tool's own key.
-	chosen = chosen.stricter(strictest(rules.ToolOverrides, path+".toolOverrides", func(key string) bool {
+	chosen = chosen.stricter(strictest(overrides, path+".toolOverrides", func(key string) bool {
 		return q.names.fits(key) && (!overridden || !strings.Contains(key, "*"))
 	}))
 	chosen = chosen.stricter(setting{q.target.Server.Entry.Approval, q.serverPath(".approval"), "The server's approval"})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -35,13 +36,16 @@ type Listed struct {
 
 // Doubts finds the rules that match nothing. One that could match a server not yet listed is left alone.
 func (r *Rules) Doubts(servers []Listed) []Doubt {
-	c := &checker{servers: servers}
-	c.spellings = sync.OnceValue(func() (all []spellings) {
+	c := &checker{rules: r, servers: servers}
+	c.spellings = sync.OnceValue(func() (all spellings) {
 		for _, s := range servers {
 			for _, t := range s.Targets {
-				all = append(all, spellingsOf(t))
+				names := spellingsOf(t)
+				all.own, all.loose = append(all.own, names.own...), append(all.loose, names.loose...)
 			}
 		}
+		slices.Sort(all.own)
+		slices.Sort(all.loose)
 		return all
 	})
 	c.toolRules("tools", r.Tools.Allow, r.Tools.AlsoAllow, r.Tools.Deny)
@@ -72,8 +76,10 @@ func (r *Rules) Doubts(servers []Listed) []Doubt {
 }
 
 type checker struct {
-	servers   []Listed
-	spellings func() []spellings
+	rules   *Rules
+	servers []Listed
+	// spellings are those of every target, sorted.
+	spellings func() spellings
 	doubts    []Doubt
 }
 
@@ -89,7 +95,7 @@ func (c *checker) patterns(path string, patterns []string, restricts bool) {
 			if s.Targets != nil {
 				return false
 			}
-			_, covered := s.coveredBy([]string{pattern})
+			_, covered := s.coveredBy(c.rules, []string{pattern})
 			return s.mayFit(pattern) || restricts && covered
 		}
 		if pattern != "*" && !everything(strings.ToLower(pattern)) && !slices.ContainsFunc(c.servers, pending) && !c.matches(pattern, restricts) {
@@ -99,7 +105,13 @@ func (c *checker) patterns(path string, patterns []string, restricts bool) {
 }
 
 func (c *checker) matches(pattern string, loosely bool) bool {
-	return slices.ContainsFunc(c.spellings(), func(n spellings) bool { return matches(pattern, n.own) || loosely && matches(pattern, n.loose) })
+	head := headOf(pattern)
+	among := func(sorted []string) bool {
+		from, _ := slices.BinarySearch(sorted, head)
+		count := sort.Search(len(sorted)-from, func(i int) bool { return !strings.HasPrefix(sorted[from+i], head) })
+		return count > 0 && matches(pattern, sorted[from:from+count])
+	}
+	return among(c.spellings().own) || loosely && among(c.spellings().loose)
 }
 
 // likely rewrites a pattern with the prefix, and if need be the tool, that it is closest to.

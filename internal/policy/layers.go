@@ -70,16 +70,16 @@ func Filter(filter config.ToolFilter, name string) Decision {
 func (q *question) tools() Decision { return q.toolRules("tools", q.rules.Tools) }
 
 func (q *question) toolRules(path string, rules config.ToolRules) Decision {
-	if pattern, ok := q.names.denied(rules.Deny); ok {
+	if pattern, ok := q.denied(rules.Deny); ok {
 		return deny(path+".deny", path+".deny has "+quoted(pattern)+".")
 	}
-	if _, extra := q.names.allowed(rules.AlsoAllow); rules.Profile == profileMinimal && !extra {
+	if _, extra := q.allowed(rules.AlsoAllow); rules.Profile == profileMinimal && !extra {
 		return deny(path+".profile", "The minimal profile in "+path+" hides MCP tools.")
 	}
-	if pattern, ok := q.names.allowed(rules.Allow); ok {
+	if pattern, ok := q.allowed(rules.Allow); ok {
 		return allow(path+".allow", path+".allow has "+quoted(pattern)+".")
 	}
-	if pattern, ok := q.names.allowed(rules.AlsoAllow); ok {
+	if pattern, ok := q.allowed(rules.AlsoAllow); ok {
 		return allow(path+".alsoAllow", path+".alsoAllow has "+quoted(pattern)+".")
 	} else if len(rules.Allow) > 0 {
 		return deny(path+".allow", path+".allow does not list it.")
@@ -136,7 +136,7 @@ func (q *question) role() Decision {
 	if !exists {
 		return deny("roles", "The owner's role, "+name+", no longer exists.")
 	}
-	if _, listed := q.names.allowed(role.Tools); role.Tools != nil && !listed {
+	if _, listed := q.allowed(role.Tools); role.Tools != nil && !listed {
 		return deny("roles."+name+".tools", "The role "+name+" does not list it.")
 	}
 	return allow("roles."+name, "The role "+name+" may use it.")
@@ -156,11 +156,13 @@ func (q *question) sandbox() Decision {
 		return allow("tools.sandbox.mode", "The session is not sandboxed.")
 	}
 	gate := q.rules.Tools.Sandbox.Tools
-	if pattern, ok := q.names.denied(gate.Deny); ok {
+	if pattern, ok := q.denied(gate.Deny); ok {
 		return deny(path, "The session is sandboxed, and "+path+".deny has "+quoted(pattern)+".")
 	}
-	if pattern, ok := q.names.allowed(slices.Concat(gate.Allow, gate.AlsoAllow)); ok {
-		return allow(path, path+" allows "+quoted(pattern)+".")
+	for _, patterns := range [][]string{gate.Allow, gate.AlsoAllow} {
+		if pattern, ok := q.allowed(patterns); ok {
+			return allow(path, path+" allows "+quoted(pattern)+".")
+		}
 	}
 	return deny(path, "The session is sandboxed, and "+path+" does not allow it.")
 }

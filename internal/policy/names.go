@@ -185,8 +185,10 @@ func spellingsOf(t *Target) spellings {
 // everything reports whether a pattern is one of OpenClaw's names for all MCP tools.
 func everything(pattern string) bool { return pattern == "bundle-mcp" || pattern == "group:plugins" }
 
+func normal(pattern string) string { return strings.ToLower(strings.TrimSpace(pattern)) }
+
 func matches(pattern string, names []string) bool {
-	pattern = strings.ToLower(strings.TrimSpace(pattern))
+	pattern = normal(pattern)
 	return everything(pattern) || slices.ContainsFunc(names, func(name string) bool { return glob.Match(pattern, name) })
 }
 
@@ -203,8 +205,10 @@ func (n spellings) fits(pattern string) bool {
 	return matches(pattern, n.own) || matches(pattern, n.loose)
 }
 
-func (n spellings) allowed(patterns []string) (string, bool) {
-	return first(patterns, func(pattern string) bool { return matches(pattern, n.own) })
+func (q *question) allowed(patterns []string) (string, bool) {
+	return first(q.rules.shortlist(patterns, q.names.own), func(pattern string) bool { return matches(pattern, q.names.own) })
 }
 
-func (n spellings) denied(patterns []string) (string, bool) { return first(patterns, n.fits) }
+func (q *question) denied(patterns []string) (string, bool) {
+	return first(q.rules.shortlist(patterns, q.names.own, q.names.loose), q.names.fits)
+}

@@ -14,6 +14,10 @@ type Rules struct {
 	// Enabled is the mcp.enabled master switch.
 	Enabled bool
 	config.Policy
+	// heads speed up the long lists of patterns. Without them the answers are the same.
+	heads map[listID]heads
+	// overrideKeys are those of each audience's toolOverrides, as a list that heads can know.
+	overrideKeys map[config.Audience][]string
 }
 
 // Posture is how cautious a session is about running tools unasked.

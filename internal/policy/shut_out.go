@@ -12,12 +12,12 @@ import (
 // tools turn out to be. Such a server need not run. It is empty otherwise.
 func (r *Rules) ShutOut(s *Server) string {
 	agentHas := func(name string) bool {
-		return s.belongsTo(name, r.Agents[name]) && s.shutOutBy(r.Agents[name].Tools) == ""
+		return s.belongsTo(name, r.Agents[name]) && s.shutOutBy(r, r.Agents[name].Tools) == ""
 	}
 	roleHas := func(role config.Role) bool { return role.Tools == nil || slices.ContainsFunc(role.Tools, s.mayFit) }
 	sandbox := r.Tools.Sandbox.Tools
-	_, sandboxDenies := s.coveredBy(sandbox.Deny)
-	switch byTools := s.shutOutBy(r.Tools); {
+	_, sandboxDenies := s.coveredBy(r, sandbox.Deny)
+	switch byTools := s.shutOutBy(r, r.Tools); {
 	case slices.Contains(s.Entry.ToolFilter.Exclude, "*"):
 		return `its toolFilter excludes "*"`
 	case s.Entry.Approval == config.ModeDeny:
@@ -48,8 +48,8 @@ func (r *Rules) OpenTo(server string) []config.Audience {
 	})
 }
 
-func (s *Server) shutOutBy(rules config.ToolRules) string {
-	if pattern, ok := s.coveredBy(rules.Deny); ok {
+func (s *Server) shutOutBy(r *Rules, rules config.ToolRules) string {
+	if pattern, ok := s.coveredBy(r, rules.Deny); ok {
 		return "tools.deny has " + quoted(pattern)
 	}
 	switch extra := slices.ContainsFunc(rules.AlsoAllow, s.mayFit); {
@@ -62,13 +62,13 @@ func (s *Server) shutOutBy(rules config.ToolRules) string {
 }
 
 // coveredBy finds a deny rule that covers every tool that the server could have.
-func (s *Server) coveredBy(deny []string) (string, bool) {
+func (s *Server) coveredBy(r *Rules, deny []string) (string, bool) {
 	stems := []string{join(s.Prefix, ""), s.Name + "/", join(NaturalPrefix(s.written()), ""), join(s.written(), ""), s.written() + "/"}
 	for i := range stems {
 		stems[i] = strings.ToLower(stems[i])
 	}
 	stems = slices.Compact(slices.Sorted(slices.Values(stems)))
-	return first(deny, func(pattern string) bool {
+	return first(r.shortlist(deny, stems), func(pattern string) bool {
 		return matches(pattern, nil) || strings.HasSuffix(pattern, "*") && matches(pattern, stems)
 	})
 }
