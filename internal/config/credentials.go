@@ -17,24 +17,33 @@ var (
 	// aboutSecret matches names that point to a secret or describe one.
 	aboutSecret = regexp.MustCompile(`^-*no[-_]|[-_.](file|path|dir|env|var|name|type|mode|method|url|endpoint)$`)
 
-	trivial     = regexp.MustCompile(`(?i)^(true|false|-?\d{1,5}(\.\d{1,3})?)?$`)
-	commonWord  = regexp.MustCompile(`(?i)^(yes|no|on|off|none|auto|all|allow|ask|prompt|deny|oauth|trace|debug|info|warn|warning|error|production|development|test|stdio|https?|sse|json|utf-?8|localhost|127\.0\.0\.1|(application|text)/[a-z.+-]+)$`)
-	pathForm    = regexp.MustCompile(`^((~|\.{0,2})/|~?\\|[A-Za-z]:[\\/])[\pL\d_ .@/\\:()-]*$|^[.~]$`)
-	fileSuffix  = regexp.MustCompile(`\.\w{2,4}$`)
-	plainURL    = regexp.MustCompile(`^[a-z][a-z0-9+]*://[^\s?#@]*$`)
-	authScheme  = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
-	assignment  = regexp.MustCompile(`([\w.-]+)(=|["']?: *| +)(["']?)`)
-	urlForm     = regexp.MustCompile(`://[^\s"']+`)
-	longWord    = regexp.MustCompile(`[\w-]{20,}`)
-	randomRun   = regexp.MustCompile(`[A-Za-z0-9]{16,}|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
-	credentials = []*regexp.Regexp{ // each has the secret as its first group
-		regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`),
-		regexp.MustCompile(`https?://([^/\s:@]{12,})@`),
-		regexp.MustCompile(`\bBearer +([^\s"']+)`),
-		regexp.MustCompile(`\b((?:sk-|sk_live_|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{16,})`),
-		regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*)`),
-	}
+	trivial    = regexp.MustCompile(`(?i)^(true|false|-?\d{1,5}(\.\d{1,3})?)?$`)
+	commonWord = regexp.MustCompile(`(?i)^(yes|no|on|off|none|auto|all|allow|ask|prompt|deny|oauth|trace|debug|info|warn|warning|error|production|development|test|stdio|https?|sse|json|utf-?8|localhost|127\.0\.0\.1|(application|text)/[a-z.+-]+)$`)
+	pathForm   = regexp.MustCompile(`^((~|\.{0,2})/|~?\\|[A-Za-z]:[\\/])[\pL\d_ .@/\\:()-]*$|^[.~]$`)
+	fileSuffix = regexp.MustCompile(`\.\w{2,4}$`)
+	plainURL   = regexp.MustCompile(`^[a-z][a-z0-9+]*://[^\s?#@]*$`)
+	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
+	assignment = regexp.MustCompile(`([\w.-]+)(=|["']?: *| +)(["']?)`)
+	urlForm    = regexp.MustCompile(`://[^\s"']+`)
+	longWord   = regexp.MustCompile(`[\w-]{20,}`)
+	randomRun  = regexp.MustCompile(`[A-Za-z0-9]{16,}|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 )
+
+// credentials each have the secret as their first group. Every match holds one
+// of the clues, which are far cheaper to look for.
+var credentials = []struct {
+	pattern *regexp.Regexp
+	clues   []string
+}{
+	{regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`), []string{"@"}},
+	{regexp.MustCompile(`https?://([^/\s:@]{12,})@`), []string{"@"}},
+	{regexp.MustCompile(`\bBearer +([^\s"']+)`), []string{"Bearer"}},
+	{
+		regexp.MustCompile(`\b((?:sk-|sk_live_|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{16,})`),
+		[]string{"sk", "gh", "github_pat_", "glpat-", "xox", "AKIA", "AIza", "eyJ"},
+	},
+	{regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*)`), []string{"-----BEGIN"}},
+}
 
 func isSecretName(name string) bool {
 	name = snakeCase(name)
@@ -63,10 +72,16 @@ func findCredentials(text string) []span {
 		return nil
 	}
 	var found []span
-	for _, pattern := range credentials {
-		for _, m := range pattern.FindAllStringSubmatchIndex(text, -1) {
+	for _, credential := range credentials {
+		if !slices.ContainsFunc(credential.clues, func(clue string) bool { return strings.Contains(text, clue) }) {
+			continue
+		}
+		for _, m := range credential.pattern.FindAllStringSubmatchIndex(text, -1) {
 			found = append(found, span{m[2], m[3]})
 		}
+	}
+	if !strings.ContainsAny(text, "=: ") {
+		return found // it has no URL and no assignment
 	}
 	for _, m := range urlForm.FindAllStringIndex(text, -1) {
 		if host := strings.IndexAny(text[m[0]+3:m[1]], "/?"); host >= 0 {

@@ -47,13 +47,19 @@ func (g *Gateway) onDisk(ctx context.Context) (file, text []byte, err error) {
 
 // conceal also hides what is secret in the document in force, since in a text
 // that does not parse, secrets are only told by their looks. The caller holds g.writing.
-func (g *Gateway) conceal(text []byte) config.Concealed {
+func (g *Gateway) conceal(text []byte) config.Concealed { return g.concealer()(text) }
+
+// concealer is conceal for several texts. It searches the document in force only once.
+func (g *Gateway) concealer() func(text []byte) config.Concealed {
 	tag := func(secret string) string { return g.versionOf([]byte(secret))[:10] }
-	known := slices.AppendSeq(g.options.Redactor.Values(), maps.Values(g.secrets))
-	if inForce := g.state.Load().doc.Text; !bytes.Equal(text, inForce) {
-		known = append(known, config.Conceal(inForce, nil, tag).Secrets()...)
+	known, inForce := slices.AppendSeq(g.options.Redactor.Values(), maps.Values(g.secrets)), g.state.Load().doc.Text
+	present := config.Conceal(inForce, known, tag)
+	return func(text []byte) config.Concealed {
+		if bytes.Equal(text, inForce) {
+			return present
+		}
+		return config.Conceal(text, slices.Concat(known, present.Secrets()), tag)
 	}
-	return config.Conceal(text, known, tag)
 }
 
 // Source returns the file for editing.
@@ -161,5 +167,6 @@ func (g *Gateway) RevisionChange(ctx context.Context, actor auth.User, id int64)
 	}
 	g.writing.Lock()
 	defer g.writing.Unlock()
-	return RevisionChange{g.conceal(before).Text, g.conceal(text).Text, g.conceal(g.state.Load().doc.Text).Text}, nil
+	conceal := g.concealer()
+	return RevisionChange{conceal(before).Text, conceal(text).Text, conceal(g.state.Load().doc.Text).Text}, nil
 }
