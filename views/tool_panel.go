@@ -50,7 +50,7 @@ func (p ToolPanel) rows() (rows []panelRow, folded bool) {
 			continue
 		}
 		matches := Matching(server.Tools, query, func(t gateway.SessionTool) string {
-			return server.Name + "/" + t.Name + " " + t.Exposed + " " + t.Description
+			return server.Name + "/" + t.Name + " " + t.Exposed + " " + t.Description()
 		})
 		if len(matches) > 0 || holdsAll(strings.ToLower(server.Name), strings.Fields(strings.ToLower(query))) {
 			rows = append(rows, panelRow{server: server})

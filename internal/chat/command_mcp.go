@@ -68,7 +68,7 @@ func toolRows(servers []gateway.SessionServer) (rows [][]string) {
 	for _, v := range servers {
 		for _, tool := range v.Tools {
 			if !tool.Locked {
-				rows = append(rows, []string{tool.Exposed, words[tool.Verdict], plain.Line(tool.Description, 120)})
+				rows = append(rows, []string{tool.Exposed, words[tool.Verdict], plain.Line(tool.Description(), 120)})
 			}
 		}
 	}

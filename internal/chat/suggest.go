@@ -60,7 +60,7 @@ func (s *Service) operands(actor auth.User, id, lead string) (all []Suggestion, 
 		}
 		for _, tool := range server.Tools {
 			if tool.Verdict != policy.Deny {
-				all = append(all, Suggestion{Text: lead + tool.Exposed, Description: plain.Line(tool.Description, 120)})
+				all = append(all, Suggestion{Text: lead + tool.Exposed, Description: plain.Line(tool.Description(), 120)})
 			}
 		}
 	}

@@ -41,7 +41,6 @@ func (p pick) item() *item {
 
 // unserved says why the console would not serve a tool even if policy allowed it.
 func (v *view) unserved(it *item) (d policy.Decision, is bool) {
-	d = policy.Decision{Verdict: policy.Deny, Layer: policy.LayerServer, Path: "mcp.servers." + it.offer.Name}
 	switch {
 	case !it.offer.usable():
 		d.Reason = "The server's entry is invalid."
@@ -49,8 +48,11 @@ func (v *view) unserved(it *item) (d policy.Decision, is bool) {
 		d.Reason = "The server no longer offers this tool."
 	case it.tool != nil && v.tools.byName[it.exposed] != it:
 		d.Reason = "Another tool has the same exposed name, so neither is served."
+	default:
+		return d, false
 	}
-	return d, d.Reason != ""
+	d.Verdict, d.Layer, d.Path = policy.Deny, policy.LayerServer, "mcp.servers."+it.offer.Name
+	return d, true
 }
 
 // standing is the gate's decision on a tool, before saved approvals.

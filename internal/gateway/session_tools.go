@@ -7,6 +7,7 @@ import (
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/plain"
 	"mcpconsole/internal/policy"
+	"mcpconsole/internal/wire"
 )
 
 // SessionServer is one server as a session has it.
@@ -34,9 +35,12 @@ type SessionTool struct {
 	// Verdict is what a call would meet, saved approvals included.
 	Verdict policy.Verdict `json:"verdict"`
 	Reason  string         `json:"reason"`
-	// Description is the start of the server's own. A locked tool has none.
-	Description string `json:"-"`
+	// definition is nil for a locked tool.
+	definition wire.Object
 }
+
+// Description is the start of the server's own. A locked tool has none.
+func (t SessionTool) Description() string { return plain.Cut(t.definition.Text("description"), 500) }
 
 // SessionTools returns a session's Tool access, by server name.
 func (g *Gateway) SessionTools(actor auth.User, session string) ([]SessionServer, error) {
@@ -67,18 +71,19 @@ func (g *Gateway) sessionServer(actor auth.User, s *Session, v *view, o *offer) 
 	}
 	slices.SortFunc(items[len(o.tools):], func(a, b *item) int { return strings.Compare(a.key, b.key) })
 	open := v.unswitched()
+	server.Tools = make([]SessionTool, 0, len(items))
 	for _, it := range items {
 		d := open.standing(it)
-		locked, description := d.Verdict == policy.Deny, ""
+		locked, definition := d.Verdict == policy.Deny, wire.Object(nil)
 		if !locked {
-			d, description = g.outlook(s, v, it), plain.Cut(it.definition.Text("description"), 500)
+			d, definition = g.outlook(s, v, it), it.definition
 		}
 		if d.Verdict != policy.Deny {
 			server.Usable++
 		}
 		server.Tools = append(server.Tools, SessionTool{
 			Name: it.key, Exposed: it.exposed, On: !v.subject.Off[pick{o, it.key}.key()], Locked: locked,
-			Verdict: d.Verdict, Reason: decisionFor(actor, d).Reason, Description: description,
+			Verdict: d.Verdict, Reason: decisionFor(actor, d).Reason, definition: definition,
 		})
 	}
 	return server
