@@ -1,6 +1,6 @@
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: bench build test test-race lint generate check-generated cross
+.PHONY: bench build dist test test-race lint generate check-generated cross
 
 build:
 	go build -o bin/console ./cmd/console
@@ -35,3 +35,7 @@ check-generated: generate
 
 cross:
 	for system in linux darwin windows; do CGO_ENABLED=0 GOOS=$$system go build -o /dev/null ./cmd/console || exit; done
+
+# TARGETS="linux/amd64 darwin/arm64" builds only those, and VERSION=1.2.0 names the release.
+dist:
+	packaging/dist

@@ -166,6 +166,8 @@ type console struct {
 	home string
 	// userHome stands in for the home of whoever runs the tests, where the console looks for files to import.
 	userHome string
+	// binary, if set, runs from its own folder in the place of the one that the tests build.
+	binary string
 	// env and flags apply from the next start.
 	env, flags []string
 	// url, link (the first sign-in link, if one was printed) and log are those of the latest start.
@@ -217,7 +219,12 @@ func (c *console) document() string {
 }
 
 func (c *console) command(ctx context.Context, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, consoleBinary(c.t), args...)
+	binary, dir := c.binary, filepath.Dir(c.binary)
+	if binary == "" {
+		binary = consoleBinary(c.t)
+	}
+	command := exec.CommandContext(ctx, binary, args...)
+	command.Dir = dir
 	command.Env = environment(append([]string{"CONSOLE_HOME=" + c.home, "HOME=" + c.userHome, "XDG_CONFIG_HOME="}, c.env...)...)
 	return command
 }
