@@ -19,8 +19,11 @@ func TestTheArchivesBinaryAloneDoesTheMainJob(t *testing.T) {
 	t.Parallel()
 	dist, elsewhere := t.TempDir(), t.TempDir()
 	name := "mcp-console_9.8.7_" + runtime.GOOS + "_" + runtime.GOARCH
-	// Without -trimpath, the build shares the cache of make cross.
-	pack := exec.Command("make", "-C", "..", "dist", "VERSION=9.8.7", "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST="+dist, "DEB=no", "BUILD_FLAGS=")
+	// With the compiler settings of the other tests, little but the linking is left to do.
+	cgo, err := exec.Command("go", "env", "CGO_ENABLED").Output()
+	must(t, err)
+	pack := exec.Command("make", "-C", "..", "dist", "VERSION=9.8.7", "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST="+dist, "DEB=no",
+		"BUILD_FLAGS=", "CGO_ENABLED="+strings.TrimSpace(string(cgo)))
 	for _, step := range []*exec.Cmd{pack, exec.Command("tar", "-C", dist, "-xzf", filepath.Join(dist, name+".tar.gz"))} {
 		if printed, err := step.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", step, err, printed)
