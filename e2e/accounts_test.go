@@ -78,17 +78,17 @@ func TestADisabledUsersLoginIsNotRefreshed(t *testing.T) {
 	ann := c.invite("ann", "member")
 	token := ann.session("s")
 	ann.run("mcp", "login", "m", "--code", ownSignIn(t, c, ann))
-	awaitCount(t, personal, "refresh", 1)
+	awaitRefreshes(t, personal, 1)
 
 	// The shared login's refreshes mark the passing of token lifetimes.
 	c.run("users", "disable", "ann")
-	awaitCount(t, clock, "refresh", clock.Count("refresh")+1)
+	awaitRefreshes(t, clock, clock.Count("refresh")+1)
 	before := personal.Count("refresh")
-	awaitCount(t, clock, "refresh", clock.Count("refresh")+3)
+	awaitRefreshes(t, clock, clock.Count("refresh")+3)
 	wantCount(t, personal, "refresh", before)
 
 	c.run("users", "enable", "ann")
-	awaitCount(t, personal, "refresh", before+1)
+	awaitRefreshes(t, personal, before+1)
 	mustHold(t, c.connect(token, legacy).call("m__whoami", nil), "I am ann")
 }
 

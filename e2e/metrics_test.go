@@ -81,3 +81,20 @@ func TestAMetricsTokenLastsAsLongAsItsAdmin(t *testing.T) {
 	expect(own, http.StatusUnauthorized)
 	expect(adas, http.StatusUnauthorized)
 }
+
+func TestEveryReplicaTakesAMetricsTokenUntilItsOwnerIsDeleted(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	ada := r.a.invite("ada", "admin")
+	token, cl := strings.TrimSpace(ada.run("users", "token", "create", "p", "--metrics")), r.b.connect(ada.session("s"), modern)
+	cl.call("m__echo", nil)
+	for replica, calls := range map[*console]string{r.a: "0", r.b: "1"} {
+		_, text := replica.scrape(token)
+		mustHold(t, text, `calls_total{server="m",outcome="ok"} `+calls)
+	}
+	r.a.run("users", "delete", "ada", "--yes")
+	scraped, _ := r.b.scrape(token)
+	if called, _ := cl.post("{}", nil); scraped != http.StatusUnauthorized || called != http.StatusUnauthorized {
+		t.Errorf("the other replica answers her tokens with %d and %d", scraped, called)
+	}
+}

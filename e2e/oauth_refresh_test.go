@@ -8,11 +8,11 @@ import (
 	"mcpconsole/e2e/mock/provider"
 )
 
-func awaitCount(t testing.TB, g guarded, event string, least int) {
+func awaitRefreshes(t testing.TB, g guarded, least int) {
 	t.Helper()
 	eventually(t, func() error {
-		if got := g.Count(event); got < least {
-			return fmt.Errorf("%s happened %d times, want %d", event, got, least)
+		if got := g.Count("refresh"); got < least {
+			return fmt.Errorf("%d refreshes happened, want %d", got, least)
 		}
 		return nil
 	})
@@ -56,7 +56,7 @@ func TestOAuthRefreshesInTheBackground(t *testing.T) {
 	t.Parallel()
 	c, g := startGuarded(t, provider.Quirks{Lifetime: 2}, object{"start": "on-demand"})
 	mustHold(t, browseTo(t, c.beginSignIn("m")), "The probe succeeded")
-	awaitCount(t, g, "refresh", 2)
+	awaitRefreshes(t, g, 2)
 	mustHold(t, c.client(legacy).call("m__whoami", nil), "I am someone")
 	wantCount(t, g, "reuse", 0)
 

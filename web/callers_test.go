@@ -136,22 +136,24 @@ func (c *cast) request(caller, method, route, input string) *httptest.ResponseRe
 		token, hash := auth.NewToken("test")
 		must(0, c.store.AddCredential(c.t.Context(), store.Credential{ID: auth.NewID("t"), Hash: hash, Kind: store.Browser, UserID: user.ID}))
 		c.setCookie(r, token)
-	} else if caller == "session token" {
-		token := c.session().Token
-		r.Header.Set("Authorization", "Bearer "+token)
-		c.setCookie(r, token)
-	} else if caller == "node token" {
-		token := must(c.gateway.CreateNode(c.t.Context(), c.users["admin"], strings.ReplaceAll(auth.NewID("n"), "_", "-"))).Token
-		r.Header.Set("Authorization", "Bearer "+token)
-		c.setCookie(r, token)
-	} else if caller == "metrics token" {
-		token := must(c.auth.NewMetricsToken(c.t.Context(), c.users["admin"].ID, "test", 0))
+	} else if caller != "nobody" {
+		token := c.machineToken(caller)
 		r.Header.Set("Authorization", "Bearer "+token)
 		c.setCookie(r, token)
 	}
 	w := httptest.NewRecorder()
 	c.handler.ServeHTTP(w, r)
 	return w
+}
+
+func (c *cast) machineToken(caller string) string {
+	switch ctx, admin := c.t.Context(), c.users["admin"]; caller {
+	case "node token":
+		return must(c.gateway.CreateNode(ctx, admin, strings.ReplaceAll(auth.NewID("n"), "_", "-"))).Token
+	case "metrics token":
+		return must(c.auth.NewMetricsToken(ctx, admin.ID, "test", 0))
+	}
+	return c.session().Token
 }
 
 func (c *cast) setCookie(r *http.Request, token string) {
