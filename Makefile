@@ -1,5 +1,9 @@
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
+# The end-to-end tests that run on PostgreSQL too: those of the gateway, which do not look into the home folder.
+GATEWAY_FILES := access approvals chat endpoint grants oauth_refresh oauth_users relay switches users
+GATEWAY_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' $(GATEWAY_FILES:%=e2e/%_test.go) | paste -s -d '|' -)
+
 .PHONY: bench build dist test test-race lint generate check-generated cross
 
 build:
@@ -11,6 +15,7 @@ test:
 	go test -race $$(go list ./... | grep -v '/e2e$$')
 	TEST_DATABASE=postgres go test -race ./store ./internal/auth ./internal/oauth ./web
 	go test -count=1 -timeout 45m ./e2e
+	TEST_DATABASE=postgres go test -count=1 -timeout 30m ./e2e -run '^($(GATEWAY_TESTS))$$'
 
 # The end-to-end tests again, on a binary built with the race detector.
 test-race:

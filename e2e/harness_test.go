@@ -16,6 +16,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"mcpconsole/store"
+	"mcpconsole/store/storetest"
 )
 
 // patience bounds every wait. It says nothing about speed: a loaded machine must pass too.
@@ -168,6 +171,8 @@ type console struct {
 	userHome string
 	// binary, if set, runs from its own folder in the place of the one that the tests build.
 	binary string
+	// database is set under TEST_DATABASE=postgres.
+	database store.Options
 	// env and flags apply from the next start.
 	env, flags []string
 	// url, link (the first sign-in link, if one was printed) and log are those of the latest start.
@@ -179,6 +184,7 @@ type console struct {
 // newConsole prepares a home folder. The document is JSON5 text, a value to encode, or nil for none.
 func newConsole(t testing.TB, document any, env ...string) *console {
 	c := &console{t: t, home: t.TempDir(), userHome: t.TempDir(), env: env}
+	c.database.DatabaseURL, c.database.Key = storetest.Chosen(t)
 	if document != nil {
 		c.writeDocument(document)
 	}
@@ -209,13 +215,29 @@ func (c *console) writeDocument(document any) {
 	if !isText {
 		text = toJSON(document)
 	}
+	if c.database.DatabaseURL != "" && c.url != "" {
+		c.inStore(func(db *store.Store) error { return db.AddRevision(context.Background(), []byte(text), "test", "") })
+		return
+	}
 	must(c.t, os.WriteFile(c.documentPath(), []byte(text), 0o600))
 }
 
 func (c *console) document() string {
 	text, err := os.ReadFile(c.documentPath())
+	if c.database.DatabaseURL != "" {
+		c.inStore(func(db *store.Store) error {
+			text, err = db.RevisionText(context.Background(), 0)
+			return err
+		})
+	}
 	must(c.t, err)
 	return string(text)
+}
+
+func (c *console) inStore(work func(*store.Store) error) {
+	db, err := store.Open(context.Background(), c.database)
+	must(c.t, err)
+	must(c.t, errors.Join(work(db), db.Close()))
 }
 
 func (c *console) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -225,7 +247,8 @@ func (c *console) command(ctx context.Context, args ...string) *exec.Cmd {
 	}
 	command := exec.CommandContext(ctx, binary, args...)
 	command.Dir = dir
-	command.Env = environment(append([]string{"CONSOLE_HOME=" + c.home, "HOME=" + c.userHome, "XDG_CONFIG_HOME="}, c.env...)...)
+	command.Env = environment(append([]string{"CONSOLE_HOME=" + c.home, "HOME=" + c.userHome, "XDG_CONFIG_HOME=",
+		"CONSOLE_DATABASE_URL=" + c.database.DatabaseURL, "CONSOLE_SECRET_KEY=" + c.database.Key}, c.env...)...)
 	return command
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -53,6 +54,7 @@ func TestFullDiskIsNamedAndCorruptsNothing(t *testing.T) {
 	if kept, err := s.AllSealed(ctx, KindSecret); err != nil || len(kept) != secrets || secrets == 0 {
 		t.Fatalf("%d of %d secrets can be read on the full disk: %v", len(kept), secrets, err)
 	}
+	check(t, s.Backup(ctx, io.Discard, nil))
 	makeRoom()
 	check(t, s.CallLogWritable(), s.PutSealed(ctx, Sealed{Kind: KindSecret, Name: "after"}), s.Close())
 

@@ -109,4 +109,9 @@ func (s *site) stream(path, cookie string) io.Reader {
 	return response.Body
 }
 
-func (s *site) document() string { return string(must(os.ReadFile(s.file))) }
+func (s *site) document() string {
+	if s.store.Shared() {
+		return string(must(s.store.RevisionText(s.t.Context(), 0)))
+	}
+	return string(must(os.ReadFile(s.file)))
+}
