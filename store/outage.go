@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,10 @@ const (
 
 // tooLarge is PostgreSQL's code for a key that does not fit in an index.
 const tooLarge = "54000"
+
+// outageClasses begin its codes for a lost connection, a read-only server, a refused sign-in,
+// a missing database, a full disk, a lock, a shutdown and a failing system.
+var outageClasses = []string{"08", "25", "28", "3D", "53", "55", "57", "58"}
 
 var errSilent = fault.New(fault.Unavailable, "The database does not answer. The console carries on by itself once it does.")
 
@@ -113,8 +118,7 @@ func explain(ctx context.Context, err error) error {
 		if refusal.Code == tooLarge {
 			return fault.New(fault.Limit, "A name is too long for the database, which takes about 2,500 bytes.")
 		}
-		// The classes are connection, transaction state, sign-in, no such database, resources, locks, operator and system.
-		if len(refusal.Code) > 2 && strings.Contains("08 25 28 3D 53 55 57 58", refusal.Code[:2]) {
+		if slices.ContainsFunc(outageClasses, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
 			return fault.New(fault.Unavailable, "The database is not available: %w", refusal)
 		}
 		return err

@@ -14,19 +14,19 @@ import (
 )
 
 // chosenOptions are for a new database of the kind that the tests run on.
-func chosenOptions(t *testing.T) Options {
+func chosenOptions(t testing.TB) Options {
 	url, key := storetest.Chosen(t)
 	return Options{Home: t.TempDir(), Key: key, DatabaseURL: url}
 }
 
-func check(t *testing.T, errs ...error) {
+func check(t testing.TB, errs ...error) {
 	t.Helper()
 	if err := errors.Join(errs...); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func openForTest(t *testing.T, o Options) *Store {
+func openForTest(t testing.TB, o Options) *Store {
 	t.Helper()
 	s, err := Open(t.Context(), o)
 	if err != nil {

@@ -65,7 +65,7 @@ func requireBearer(o Options) func(http.Handler) http.Handler {
 				refuseJSON(http.StatusUnauthorized, err)(w, r)
 			case err != nil:
 				o.Logger.Error("checking a token failed", "error", err)
-				refuseJSON(http.StatusInternalServerError, err)(w, r)
+				refuseJSON(fault.From(err).Code.HTTPStatus(), err)(w, r)
 			default:
 				next.ServeHTTP(w, r.WithContext(auth.WithUser(r.Context(), user)))
 			}
