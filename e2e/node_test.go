@@ -1,7 +1,14 @@
 package e2e
 
 import (
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -119,6 +126,17 @@ func TestNodeKeepsHowItConnectsToItself(t *testing.T) {
 	cl := c.client(legacy)
 	mustHold(t, cl.call("laptop_missing__any", nil), "not found", "did not run")
 	mustHold(t, cl.call("laptop_web__echo", nil), `"echo"`)
+	// A new link is sent the whole log, with what was written before an edit.
+	m.writeDocument(strings.Replace(m.document(), "canary-command", "true", 1))
+	eventually(t, func() error { return lacks(c.server("node:laptop/missing").Reason, "process ended") })
+	sent := strings.Count(proxy.traffic.String(), "does not exist")
+	proxy.cut()
+	eventually(t, func() error {
+		if strings.Count(proxy.traffic.String(), "does not exist") == sent {
+			return errors.New("the node has not reconnected")
+		}
+		return lacks(fmt.Sprint(c.apiAs(c.adminToken(), "GET", "/servers/"+url.PathEscape("node:laptop/missing")+"/log", nil)), "was not found")
+	})
 	mustHold(t, proxy.traffic.String(), "process ended", `"echo"`)
 	mustNotHold(t, proxy.traffic.String(), "canary", "zqx", "mockserver", "127.0.0.1", "node_modules")
 	mustHold(t, m.log.String(), "canary-command", "canary_variable")
@@ -234,4 +252,23 @@ func TestNodeRefusesToStartBadly(t *testing.T) {
 	}
 	first.stop()
 	c.await("node:laptop/other", "connected")
+}
+
+func TestNodeChecksTheConsolesCertificate(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, nil)
+	target, err := url.Parse(c.url)
+	must(t, err)
+	front := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(target))
+	front.EnableHTTP2, front.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	front.StartTLS()
+	t.Cleanup(front.Close)
+	ca := filepath.Join(t.TempDir(), "ca.pem")
+	must(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw}), 0o600))
+	token, document := c.nodeToken("laptop"), withServers(object{"m": object{"command": npmBin(t, "mcp-server-everything")}})
+	runMachine(t, front.URL, token, document).awaitLog("certificate")
+	mustHold(t, c.run("node", "list"), "never connected")
+	runMachine(t, front.URL, token, document, "SSL_CERT_FILE="+ca)
+	c.await(onLaptop, "connected")
+	mustHold(t, c.client(legacy).call("laptop_m__echo", object{"message": "over TLS"}), "over TLS")
 }

@@ -50,11 +50,13 @@ func (h *host) converse(ctx context.Context, s *stream, peer upstream.Peer) (wir
 		k, body, err := h.next(ctx, s)
 		if err != nil {
 			return wire.Reply{}, err
-		} else if k == kindRelisting {
+		}
+		switch k {
+		case kindRelisting:
 			number, _ := decode[int64](body)
 			h.link.relisting.Store(&relisting{number, time.Now()})
 			continue
-		} else if k == kindWithdrawn {
+		case kindWithdrawn:
 			if withdraw, ok := open.Load(string(body)); ok {
 				withdraw.(context.CancelFunc)()
 			}

@@ -91,13 +91,11 @@ func (r *runner) keepLinked(ctx, life context.Context) error {
 		}
 		err := r.link(ctx, life)
 		switch misses++; {
-		case ctx.Err() != nil:
-			return nil
 		case errors.Is(err, errRevoked):
 			return err
 		case err == nil:
 			complaint = ""
-		case err.Error() != complaint:
+		case ctx.Err() == nil && err.Error() != complaint:
 			complaint = err.Error()
 			r.Logger.Warn("cannot reach the console, and will keep trying", "url", r.URL, "error", err)
 		}

@@ -19,6 +19,7 @@ import (
 type hosting struct {
 	roster roster
 	limits config.Limits
+	// byName is keyed in lower case, as the manager is.
 	byName map[string]*local
 }
 
@@ -28,7 +29,7 @@ type local struct {
 	live *upstream.Server
 	// spec is nil if the server is held. It holds secrets.
 	spec *config.Resolved
-	veil veil
+	veil *veil
 }
 
 func (r *runner) readDocument() (*config.Document, error) {
@@ -77,7 +78,7 @@ func (r *runner) apply() {
 	next := &hosting{roster: roster{Version: version.Number, Problem: r.problem}, limits: r.doc.Limits, byName: map[string]*local{}}
 	var locals []*local
 	var desired []upstream.Desired
-	sources := r.sources()
+	before, sources := cmp.Or(r.hosting.Load(), &hosting{}), r.sources()
 	for _, warning := range r.doc.Warnings {
 		r.Logger.Warn(warning.Error(), "file", r.File.Path)
 	}
@@ -87,27 +88,33 @@ func (r *runner) apply() {
 			continue
 		}
 		want := r.desire(s, sources)
-		l := &local{declaration: declaration{Name: s.Name}, veil: newVeil(want.Spec)}
+		l := &local{declaration: declaration{Name: s.Name}, veil: &veil{}}
+		if old := before.byName[strings.ToLower(s.Name)]; old != nil {
+			l.veil = old.veil
+		}
+		if want.Spec != nil {
+			l.veil.cover(want.Spec)
+		}
 		if len(s.Problems) == 0 {
 			l.Entry = shared(s.Entry)
 		}
 		if want.Hold.State == "" {
 			l.spec = want.Spec
-		} else if want.Hold.State == upstream.Disabled {
+		}
+		if want.Hold.State == upstream.Disabled {
 			l.Entry.Enabled = new(false)
 		}
 		locals, desired = append(locals, l), append(desired, want)
 	}
-	before := cmp.Or(r.hosting.Load(), &hosting{})
 	for i, live := range r.manager.Apply(upstream.Settings{Limits: r.doc.Limits, IdleTimeout: r.doc.IdleTimeout, Owner: r.owner}, desired) {
 		l := locals[i]
-		if old := before.byName[l.Name]; old != nil && old.live == live {
+		if old := before.byName[strings.ToLower(l.Name)]; old != nil && old.live == live {
 			l.Instance = old.Instance
 		} else {
 			r.instances++
 			l.Instance = r.instances
 		}
-		l.live, next.byName[l.Name], next.roster.Servers = live, l, append(next.roster.Servers, l.declaration)
+		l.live, next.byName[strings.ToLower(l.Name)], next.roster.Servers = live, l, append(next.roster.Servers, l.declaration)
 	}
 	r.hosting.Store(next)
 	r.manager.Changed.Notify()

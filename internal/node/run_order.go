@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -83,7 +84,7 @@ func (x *exchange) read() (request wire.Message, err error) {
 			request, err = parse(body)
 		}
 	}
-	switch x.server = x.hosting.Load().byName[x.Server]; {
+	switch x.server = x.hosting.Load().byName[strings.ToLower(x.Server)]; {
 	case err != nil:
 		return request, declined("The node did not take the request: %v", err)
 	case x.stopping.Load():

@@ -85,7 +85,9 @@ type told struct {
 	instance int64
 	offers   upstream.Offers
 	report   upstream.Report
-	seq      int64
+	// seq is that of the last line sent of log.
+	log *upstream.Log
+	seq int64
 }
 
 // keepTelling sends whatever differs from what it last sent, so a slow console skips to the present.
@@ -106,7 +108,7 @@ func (u *uplink) keepTelling(ctx context.Context) {
 		repeat, relisted := u.repeat.Swap(false), u.relisted.Swap(0)
 		for name, l := range declared.byName {
 			if known[name] = cmp.Or(known[name], &told{}); known[name].instance != l.Instance || repeat {
-				known[name] = &told{instance: l.Instance, seq: known[name].seq}
+				known[name] = &told{instance: l.Instance, log: known[name].log, seq: known[name].seq}
 			}
 			u.tell(l, known[name])
 		}
@@ -135,6 +137,9 @@ func (u *uplink) tell(l *local, known *told) {
 	relisted := !maps.Equal(offers, known.offers)
 	if known.offers = offers; relisted {
 		_ = u.control.sendValue(kindListings, listings{l.Name, offers.Listings()})
+	}
+	if known.log != l.live.Log {
+		known.log, known.seq = l.live.Log, 0 // the server was removed and added again
 	}
 	lines := l.live.Log.After(known.seq)
 	if now == known.report && len(lines) == 0 && !relisted {

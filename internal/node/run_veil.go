@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/redact"
@@ -24,32 +25,36 @@ var plainWord = regexp.MustCompile(`^-{0,2}[a-z]{1,11}$`)
 
 // veil keeps how a server is reached out of the statuses and log lines that
 // leave the node. Its credentials are already out of those.
+// It is safe for concurrent use.
 type veil struct {
-	values *redact.Set
-	// short are the phrases that hold values too short to be looked for alone.
-	short *strings.Replacer
+	values redact.Set
+	// phrases maps those that hold a value too short to be looked for alone to what replaces them.
+	phrases sync.Map
 }
 
-func newVeil(spec *config.Resolved) veil {
-	v := veil{&redact.Set{}, strings.NewReplacer()}
-	if spec == nil {
-		return v
-	}
+// cover adds an entry's values. Earlier ones stay, as the log outlasts an edit.
+func (v *veil) cover(spec *config.Resolved) {
 	values := slices.Concat(spec.Args, slices.Collect(maps.Values(spec.Env)), slices.Collect(maps.Values(spec.Headers)),
 		[]string{spec.Command, spec.Cwd, spec.URL, spec.CACert, spec.ClientCert, spec.ClientKey, os.Getenv("PATH")})
 	if u, err := url.Parse(spec.URL); err == nil && u.Host != "" {
 		values = append(values, u.Host, u.Hostname(), u.Path)
-		v.short = strings.NewReplacer(" of "+u.Hostname()+" ", " of "+redact.Marker+" ", " to "+u.Host+":", " to "+redact.Marker+":")
+		v.phrases.Store(" of "+u.Hostname()+" ", " of "+redact.Marker+" ")
+		v.phrases.Store(" to "+u.Host+":", " to "+redact.Marker+":")
 	} else {
-		v.short = strings.NewReplacer("command "+strconv.Quote(spec.Command), "command", "(cwd) "+spec.Cwd+" ", "(cwd) ")
+		v.phrases.Store("command "+strconv.Quote(spec.Command), "command")
+		v.phrases.Store("(cwd) "+spec.Cwd+" ", "(cwd) ")
 	}
 	v.values.Add(slices.DeleteFunc(values, plainWord.MatchString)...)
-	return v
 }
 
-func (v veil) text(text string) string { return v.values.Text(v.short.Replace(text)) }
+func (v *veil) text(text string) string {
+	for phrase, without := range v.phrases.Range {
+		text = strings.ReplaceAll(text, phrase.(string), without.(string))
+	}
+	return v.values.Text(text)
+}
 
-func (v veil) status(s upstream.Status) upstream.Status {
+func (v *veil) status(s upstream.Status) upstream.Status {
 	switch {
 	case s.State == upstream.AwaitingAuth:
 		s.Detail, s.Remedy = "", remedyOAuth
