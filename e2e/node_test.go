@@ -32,6 +32,7 @@ func TestNodeFromCreateToRevoke(t *testing.T) {
 		return lacks(c.api("GET", "/servers/"+url.PathEscape(onLaptop)+"/log", nil), "warming up")
 	})
 	mustHold(t, c.run("mcp", "probe", onLaptop), "laptop_m__echo")
+	mustHold(t, c.run("mcp", "status", onLaptop, "--verbose"), "unknown", "set on the node")
 	mustHold(t, c.run("doctor", "--json"), `"ok": true`)
 	mustHold(t, c.refused("node", "create", "Laptop"), "already a node")
 	mustHold(t, c.refused("node", "create", "my_laptop"), "lower-case letters")

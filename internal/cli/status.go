@@ -78,11 +78,15 @@ func (a *app) mcpStatusCommand() *cobra.Command {
 func (a *app) printSettings(s gateway.ServerSettings) {
 	ms := func(n int) string { return (time.Duration(n) * time.Millisecond).String() }
 	list := func(items []string) string { return strings.Join(items, ", ") }
+	timeouts := ms(s.ConnectionTimeoutMs) + " to connect, " + ms(s.RequestTimeoutMs) + " a request"
+	if s.Node != "" {
+		timeouts = "set on the node"
+	}
 	a.say("%s", s.Name)
 	for _, line := range [][2]string{
 		{"status", strings.TrimSuffix(string(s.State)+": "+s.Reason, ": ")}, {"remedy", s.Remedy},
 		{"transport", string(s.Transport)}, {"launch", s.Target}, {"auth", s.Auth}, {"headers", list(s.Headers)}, {"env", list(s.Env)},
-		{"timeouts", ms(s.ConnectionTimeoutMs) + " to connect, " + ms(s.RequestTimeoutMs) + " a request"},
+		{"node", s.Node}, {"timeouts", timeouts},
 		{"prefix", cmp.Or(s.Prefix, "none")}, {"include", list(s.ToolFilter.Include)}, {"exclude", list(s.ToolFilter.Exclude)},
 		{"approval", string(s.Approval)}, {"sharing", string(s.Sharing)}, {"warnings", strings.Join(s.Warnings, "; ")},
 	} {

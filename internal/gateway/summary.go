@@ -24,12 +24,12 @@ type Summary struct {
 // ServerSettings is a server's state with the settings in force, defaults filled in.
 type ServerSettings struct {
 	ServerInfo
-	// Auth is oauth, headers or none.
+	// Auth is oauth, headers or none. For a node's server it is unknown, and the timeouts are left out.
 	Auth                string            `json:"auth"`
 	Headers             []string          `json:"headers,omitempty"`
 	Env                 []string          `json:"env,omitempty"`
-	ConnectionTimeoutMs int               `json:"connectionTimeoutMs"`
-	RequestTimeoutMs    int               `json:"requestTimeoutMs"`
+	ConnectionTimeoutMs int               `json:"connectionTimeoutMs,omitzero"`
+	RequestTimeoutMs    int               `json:"requestTimeoutMs,omitzero"`
 	ToolFilter          config.ToolFilter `json:"toolFilter"`
 	Approval            config.Mode       `json:"approval,omitempty"`
 	Sharing             config.Sharing    `json:"sharing"`
@@ -56,6 +56,8 @@ func (g *Gateway) Summary(actor auth.User) (Summary, error) {
 		}
 		if e.Auth == "" && len(e.Headers) > 0 {
 			settings.Auth = "headers"
+		} else if o.hosted != nil {
+			settings.Auth, settings.ConnectionTimeoutMs, settings.RequestTimeoutMs = "unknown", 0, 0
 		}
 		summary.Servers = append(summary.Servers, settings)
 	}
