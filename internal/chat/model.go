@@ -1,7 +1,7 @@
 package chat
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
@@ -23,9 +24,10 @@ const (
 	// silence is how long a model may send nothing. A local one can take minutes to load.
 	silence = 5 * time.Minute
 	// maxCalls bounds the calls of one reply.
-	maxCalls = 128
-	// maxChunk has room for a whole reply in one event, with every character escaped.
-	maxChunk = 8 * maxText
+	maxCalls   = 128
+	maxThought = 8 * maxText
+	// maxStream has room for the longest reply in events of one token.
+	maxStream = 128 << 20
 )
 
 // answer is a reply as it builds up from a stream.
@@ -86,27 +88,27 @@ func (a *answer) read(response *http.Response, heard func(grew bool)) error {
 	if response.StatusCode != http.StatusOK {
 		return refusalOf(response)
 	}
-	events := wire.NewEventReader(response.Body, 4<<10, maxChunk)
-	for a.size <= maxText && a.thought.size <= maxChunk && len(a.calls) <= maxCalls {
-		_, data, err := events.Event()
-		if errors.Is(err, io.EOF) || bytes.HasPrefix(data, []byte("[DONE]")) {
-			if a.size == 0 && a.finish == "" {
+	// Some endpoints leave out the blank line after their last event.
+	events := &http.Response{Body: io.NopCloser(io.MultiReader(io.LimitReader(response.Body, maxStream), strings.NewReader("\n\n")))}
+	// Events mode leaves errors to the loop, as the library takes "error": null for one.
+	stream := ssestream.NewStream[wire.Raw](ssestream.NewDecoder(events), nil).WithEventsMode()
+	for a.size <= maxText && a.thought.size <= maxThought && len(a.calls) <= maxCalls {
+		if !stream.Next() {
+			if stream.Err() == nil && a.size == 0 && a.finish == "" {
 				return fault.New(fault.Unavailable, "The endpoint answered, but not with a streamed chat completion. Check its URL, which usually ends in /v1.")
+			} else if !errors.Is(stream.Err(), bufio.ErrTooLong) {
+				return stream.Err()
 			}
-			return nil
-		} else if _, tooLong := errors.AsType[*wire.TooLongError](err); tooLong {
 			break
-		} else if err != nil {
-			return err
 		}
 		var chunk struct {
 			Choices []choice `json:"choices"`
 			Error   wire.Raw `json:"error"`
 		}
-		if err := json.Unmarshal(data, &chunk, wire.Lenient); err != nil {
+		if err := json.Unmarshal(stream.Current(), &chunk, wire.Lenient); err != nil {
 			return err
 		} else if !wire.IsNull(chunk.Error) {
-			return readRefusal(data)
+			return readRefusal(stream.Current())
 		}
 		heard(len(chunk.Choices) > 0 && a.add(chunk.Choices[0]))
 	}
