@@ -143,3 +143,26 @@ func TestPagesShowEachReplicasViewOfAServer(t *testing.T) {
 	r.b.kill()
 	b.waitGone("#replicas")
 }
+
+func TestAPersonalLoginServesItsUserOnEveryReplica(t *testing.T) {
+	t.Parallel()
+	g := newGuarded(t, provider.Quirks{})
+	r := startReplicas(t, sharedWithTeam(object{"m": g.entry(perRequester)}))
+	r.await("m", "awaiting-auth")
+	ann := r.a.invite("ann", "member")
+	ann.run("mcp", "login", "m", "--code", ownSignIn(t, r.a, ann))
+	cl := r.b.connect(ann.session("s"), modern)
+	eventually(t, func() error { return lacks(toJSON(cl.toolNames()), "m__whoami") })
+	mustHold(t, cl.call("m__whoami", nil), "I am ann")
+	mustHold(t, r.b.client(legacy).call("m__whoami", nil), "Sign in with your own account")
+}
+
+func TestAnOnDemandServerIsListedByEveryReplica(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t, nil)
+	r.a.api("POST", "/servers", object{"name": "m", "entry": stdioMock(t, mock.Options{}, object{"start": "on-demand"})})
+	for _, c := range []*console{r.b, r.a} {
+		cl := c.client(modern)
+		eventually(t, func() error { return lacks(toJSON(cl.toolNames()), "m__echo") })
+	}
+}

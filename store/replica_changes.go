@@ -10,7 +10,7 @@ import (
 // Topic names stored data that replicas keep in memory.
 type Topic string
 
-// The topics. Sealed values have one for each kind, and accepted definitions one for each server.
+// The topics. Sealed values have one for each kind, and servers one each.
 const (
 	TopicUsers    Topic = "users"
 	TopicSessions Topic = "sessions"
@@ -18,14 +18,14 @@ const (
 	TopicDocument Topic = "document"
 	TopicNodes    Topic = "nodes"
 	topicSealed   Topic = "sealed "
-	topicAccepted Topic = "accepted "
+	topicServer   Topic = "server "
 )
 
 // Topic is heard when a value of this kind changes.
 func (k SealedKind) Topic() Topic { return topicSealed + Topic(k) }
 
-// AcceptedTopic is heard when a server's accepted definitions change.
-func AcceptedTopic(server string) Topic { return topicAccepted + Topic(server) }
+// ServerTopic is heard when a server's cached catalog or accepted definitions change.
+func ServerTopic(name string) Topic { return topicServer + Topic(name) }
 
 const changesAddress = "changes"
 
@@ -44,7 +44,7 @@ var announced = []struct {
 	{"revisions", "UPDATE", TopicDocument, ""},
 	{"nodes", "UPDATE OF token_hash", TopicNodes, ""},
 	{"sealed", "UPDATE", topicSealed, "kind"},
-	{"servers", "UPDATE OF accepted", topicAccepted, "name"},
+	{"servers", "UPDATE OF catalog, accepted", topicServer, "name"},
 }
 
 // installTriggers touches only the tables that lack theirs, as making one locks the table.

@@ -15,20 +15,25 @@ type Server struct {
 	Missing time.Time
 }
 
+const selectServers = `SELECT name, catalog, accepted, missing_at FROM servers`
+
+func serverColumns(v *Server) []any {
+	return []any{&v.Name, &v.Catalog, &v.Accepted, (*stamp)(&v.Missing)}
+}
+
 // Servers returns every remembered server.
 func (s *Store) Servers(ctx context.Context) ([]Server, error) {
-	columns := func(v *Server) []any { return []any{&v.Name, &v.Catalog, &v.Accepted, (*stamp)(&v.Missing)} }
-	return readAll(ctx, s, columns, `SELECT name, catalog, accepted, missing_at FROM servers`)
+	return readAll(ctx, s, serverColumns, selectServers)
+}
+
+// Server returns one of them.
+func (s *Store) Server(ctx context.Context, name string) (Server, error) {
+	return readOne(ctx, s, serverColumns, selectServers+` WHERE name = $1`, name)
 }
 
 // SaveCatalog keeps a server's listing for the next start.
 func (s *Store) SaveCatalog(ctx context.Context, server, catalog string) error {
 	return s.write(ctx, stmt(`UPDATE servers SET catalog = $2 WHERE name = $1`, server, catalog))
-}
-
-// Accepted returns what SaveAccepted kept, which is empty for a server that is not remembered.
-func (s *Store) Accepted(ctx context.Context, server string) (string, error) {
-	return readOne(ctx, s, scalar[string], `SELECT coalesce(max(accepted), '') FROM servers WHERE name = $1`, server)
 }
 
 // SaveAccepted keeps the definitions that later ones are compared with.

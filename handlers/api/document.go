@@ -40,7 +40,9 @@ func (a *API) RevisionRestore(r *Request) (Done, error) {
 }
 
 // DocumentShow returns console.json as it is on disk, with its secrets concealed.
-func (a *API) DocumentShow(r *Request) (gateway.Source, error) { return a.Gateway.Source(r.Context(), r.User) }
+func (a *API) DocumentShow(r *Request) (gateway.Source, error) {
+	return a.Gateway.Source(r.Context(), r.User)
+}
 
 // DocumentEdit is the body that replaces the document. Version is the one that was read.
 type DocumentEdit struct {

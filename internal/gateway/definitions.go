@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/upstream"
 	"mcpconsole/internal/wire"
+	"mcpconsole/store"
 )
 
 // Change says how a tool differs from what was last accepted.
@@ -64,13 +66,15 @@ func (d *definitions) load(key, stored string) {
 	d.byServer.Store(key, b)
 }
 
-// readAccepted needs g.definitions.saving.
-func (g *Gateway) readAccepted(ctx context.Context, key string) error {
-	stored, err := g.store.Accepted(ctx, key)
-	if err == nil && stored != "" {
-		g.definitions.load(key, stored)
+// readAccepted loads a server's baseline, and returns its cached catalog. It needs g.definitions.saving.
+func (g *Gateway) readAccepted(ctx context.Context, key string) (cache string, err error) {
+	stored, err := g.store.Server(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", nil
+	} else if err == nil && stored.Accepted != "" {
+		g.definitions.load(key, stored.Accepted)
 	}
-	return err
+	return stored.Catalog, err
 }
 
 // accept takes the picked tools into a server's baseline.
@@ -78,7 +82,8 @@ func (g *Gateway) accept(ctx context.Context, key string, tools []*upstream.Tool
 	g.definitions.saving.Lock()
 	defer g.definitions.saving.Unlock()
 	if g.store.Shared() { // another replica may just have been first
-		g.report("read the accepted tools", g.readAccepted(ctx, key))
+		_, err := g.readAccepted(ctx, key)
+		g.report("read the accepted tools", err)
 	}
 	before := g.definitions.of(key)
 	after, changed := baseline{}, before == nil

@@ -21,8 +21,8 @@ func (g *Gateway) openDocument(ctx context.Context) error {
 	last, err := g.store.RevisionText(ctx, 0)
 	if errors.Is(err, store.ErrNotFound) {
 		last, err = g.firstDocument(ctx)
-	} else if text, missing := g.file.Read(); g.store.Shared() && missing == nil && !bytes.Equal(text, last) {
-		g.options.Logger.Warn("this file is not read, as the document is in the database", "file", g.file.Path)
+	} else if err == nil && g.store.Shared() {
+		g.warnOfUnreadFile(last)
 	}
 	if err != nil {
 		return err

@@ -80,3 +80,9 @@ func (g *Gateway) watchDocument(ctx context.Context) {
 		return err == nil
 	})
 }
+
+func (g *Gateway) warnOfUnreadFile(inForce []byte) {
+	if text, err := g.file.Read(); err == nil && !bytes.Equal(text, inForce) {
+		g.options.Logger.Warn("this file is not read, as the document is in the database", "file", g.file.Path)
+	}
+}

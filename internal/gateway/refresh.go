@@ -42,7 +42,7 @@ func (g *Gateway) refresh(ctx context.Context, changed cluster.Changes) (err err
 	if err != nil {
 		return err
 	}
-	return g.refreshAccepted(ctx, changed)
+	return g.refreshServers(ctx, changed)
 }
 
 func (g *Gateway) refreshDocument(ctx context.Context, anyway bool) (err error) {
@@ -61,12 +61,15 @@ func (g *Gateway) refreshDocument(ctx context.Context, anyway bool) (err error) 
 	return err
 }
 
-func (g *Gateway) refreshAccepted(ctx context.Context, changed cluster.Changes) (err error) {
+func (g *Gateway) refreshServers(ctx context.Context, changed cluster.Changes) (err error) {
 	read := false
 	g.definitions.saving.Lock()
-	for key := range g.state.Load().byKey {
-		if err == nil && changed.Has(store.AcceptedTopic(key)) {
-			read, err = true, g.readAccepted(ctx, key)
+	for key, s := range g.state.Load().byKey {
+		if err == nil && changed.Has(store.ServerTopic(key)) {
+			var cache string
+			cache, err = g.readAccepted(ctx, key)
+			s.live.Remember(cache)
+			read = true
 		}
 	}
 	if g.definitions.saving.Unlock(); read {

@@ -32,6 +32,14 @@ func (s *Server) publish(sl *slot, catalog *Catalog) {
 	s.manager.options.CatalogChanged(s, s.spec(), catalog.cache(s.fingerprint))
 }
 
+// Remember takes the catalog that another console has cached, unless the server is connected here.
+func (s *Server) Remember(cache string) {
+	before := s.Catalog()
+	if cached := decodeCatalog(cache, s.fingerprint); cached != nil && s.hosted == nil && s.Status().State != Connected {
+		s.catalog.CompareAndSwap(before, cached)
+	}
+}
+
 func (c *Catalog) equals(other *Catalog) bool { return other != nil && c.encoded == other.encoded }
 
 func (s *Server) perRequester() bool {
