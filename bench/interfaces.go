@@ -27,6 +27,9 @@ func inTurn(steps ...func() error) error {
 	return nil
 }
 
+// targets go by the first word of what is timed.
+var targets = map[string]time.Duration{"page": 20 * time.Millisecond, "API": 20 * time.Millisecond, "console": 50 * time.Millisecond, "live": 100 * time.Millisecond}
+
 // compareSetUps times the pages, the API and the CLI on a small console and on a large one.
 func compareSetUps(l *lab) error {
 	var trials [2]*trial
@@ -49,7 +52,12 @@ func compareSetUps(l *lab) error {
 	}
 	for _, name := range trials[1].names {
 		small, large := cmp.Or(trials[0].figures[name], &figures{}), trials[1].figures[name]
-		fmt.Printf("%-90.90s %8s %8s %8s\n", name, millis(small.took), millis(large.took), millis(large.cpu))
+		kind, _, _ := strings.Cut(name, " ")
+		verdict := ""
+		if median(large.took) > targets[kind] {
+			verdict = "  over " + targets[kind].String()
+		}
+		fmt.Printf("%-90.90s %8s %8s %8s%s\n", name, millis(small.took), millis(large.took), millis(large.cpu), verdict)
 	}
 	if missed := trials[1].missed; missed != nil {
 		fmt.Println("not measured:", strings.Join(missed, ", "))

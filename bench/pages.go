@@ -125,7 +125,7 @@ func (t *trial) timeFanOut() error {
 	}
 	for round := range t.rounds {
 		time.Sleep(settle / 4)
-		err := t.once("from asking to save a server until 200 open pages show it", func() error {
+		err := t.once("live update, from asking to save a server until 200 open pages show it", func() error {
 			_, err := t.api(http.MethodPost, "/servers", fmt.Sprintf(`{"name":"server1","again":true,"entry":{"url":"%s/marker%d","enabled":false}}`, t.model, round))
 			for i := 0; i < pages && err == nil; i++ {
 				select {
