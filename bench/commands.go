@@ -49,6 +49,9 @@ const commands = `
 	mcp disable server1
 	mcp enable server1
 	mcp reload
+	node create other{n}
+	node list
+	node revoke other{n}
 	secrets list
 	secrets set other a-value-that-is-long-enough
 	secrets unset other
@@ -68,12 +71,14 @@ const commands = `
 	users sign-out other{n}
 	users disable other{n}
 	users enable other{n}
+	users delete other{n} --yes
 	users token list
 	users token create other{n}
-	users token revoke other{n}`
+	users token revoke other{n}
+	backup all.backup --overwrite`
 
 // untimed are the commands that serve, that start a server, or that cobra adds.
-var untimed = []string{"serve", "connect", "mcp serve", "mcp probe", "mcp reconnect", "help", "completion"}
+var untimed = []string{"serve", "connect", "mcp serve", "node run", "mcp probe", "mcp reconnect", "help", "completion"}
 
 func (t *trial) timeCommands() error {
 	servers := fmt.Appendf(nil, `{"mcpServers":{"other":{"url":%q}}}`, t.model)

@@ -84,11 +84,15 @@ func (c *conn) Read(data []byte) (int, error) {
 	return n, err
 }
 
-func (c *conn) Write(data []byte) (written int, err error) {
+func (c *conn) Write(data []byte) (written int, _ error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	for n := 0; written < len(data) && err == nil; written += n {
-		n, err = c.move(&c.writing, data[written:])
+	for written < len(data) {
+		n, err := c.move(&c.writing, data[written:])
+		if err != nil {
+			return written, err
+		}
+		written += n
 	}
-	return written, err
+	return written, nil
 }
