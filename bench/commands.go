@@ -74,8 +74,10 @@ const commands = `
 	users delete other{n} --yes
 	users token list
 	users token create other{n}
-	users token revoke other{n}
-	backup all.backup --overwrite`
+	users token revoke other{n}`
+
+// backup is as long as the call log, so it is timed once.
+const backup = "backup all.backup"
 
 // untimed are the commands that serve, that start a server, or that cobra adds.
 var untimed = []string{"serve", "connect", "mcp serve", "node run", "mcp probe", "mcp reconnect", "help", "completion"}
@@ -85,17 +87,18 @@ func (t *trial) timeCommands() error {
 	return inTurn(
 		func() error { return os.WriteFile(filepath.Join(t.home, "servers.json"), servers, 0o600) },
 		func() error { return t.findUntried() },
-		func() error {
-			return t.play("console ", commands, func(line string) error {
-				command := t.command(strings.Fields(line)...)
-				var complaint strings.Builder
-				command.Dir, command.Stderr = t.home, &complaint
-				if err := command.Run(); err != nil {
-					return fmt.Errorf("%w: %s", err, &complaint)
-				}
-				return nil
-			})
-		})
+		func() error { return t.play("console ", commands, t.runCommand) },
+		func() error { return t.once("console "+backup, func() error { return t.runCommand(backup) }) })
+}
+
+func (t *trial) runCommand(line string) error {
+	command := t.command(strings.Fields(line)...)
+	var complaint strings.Builder
+	command.Dir, command.Stderr = t.home, &complaint
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("%w: %s", err, &complaint)
+	}
+	return nil
 }
 
 // findUntried notes the commands at or under path that the script lacks.
@@ -106,7 +109,7 @@ func (t *trial) findUntried(path ...string) error {
 	}
 	help, err := t.command(append(path, "--help")...).Output()
 	_, list, group := strings.Cut(string(help), "Available Commands:\n")
-	if !group && !strings.Contains(commands, "\t"+name) {
+	if !group && !strings.Contains(commands, "\t"+name) && !strings.HasPrefix(backup, name) {
 		t.missed = append(t.missed, "console "+name)
 	}
 	list, _, _ = strings.Cut(list, "\n\n")
