@@ -35,12 +35,13 @@ type baseline map[string]wire.Raw
 
 func (b baseline) compare(tool *upstream.Tool) Change {
 	accepted, known := b[tool.Name]
+	var scratch [2048]byte // this runs for every tool of every new index
 	switch {
 	case b == nil:
 		return Unchanged
 	case !known:
 		return ToolNew
-	case bytes.Equal(accepted, tool.Definition.Raw()) || upstream.NewTool(wire.Open(accepted)).Hash() == tool.Hash():
+	case bytes.Equal(accepted, tool.Definition.Append(scratch[:0])) || upstream.NewTool(wire.Open(accepted)).Hash() == tool.Hash():
 		return Unchanged
 	}
 	return ToolChanged

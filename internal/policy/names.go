@@ -160,8 +160,10 @@ type spellings struct {
 func spellingsOf(t *Target) spellings {
 	s, written := t.Server, t.Server.written()
 	names := spellings{own: []string{t.Exposed, join(s.Prefix, clean(t.Name)), s.Name + "/" + t.Name}}
+	// Most tools have no other spelling, which is quicker to see than to work out.
+	ordinary := t.Prompt == "" && t.Name == clean(t.Name) && written == s.Name && written == s.Prefix && written == NaturalPrefix(written)
 	for _, name := range []string{t.Name, t.Prompt} {
-		if name != "" {
+		if name != "" && !ordinary {
 			names.loose = append(names.loose, join(s.Prefix, name), join(NaturalPrefix(written), clean(name)), join(written, name), written+"/"+name, s.Name+"/"+name)
 			// Most clients write _ for an odd character, and so do the rules that come from them.
 			if underscored := cleanWith(name, '_'); underscored != name {
