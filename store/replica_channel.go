@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,8 +17,7 @@ import (
 
 const (
 	// pieceBytes keeps a notification, in base64, under PostgreSQL's limit of 8,000 bytes.
-	pieceBytes   = 5700
-	messageLabel = "message"
+	pieceBytes = 5700
 	// abandonedLock is how long a replica that has stopped dead can keep the lock.
 	abandonedLock = 15 * time.Second
 )
@@ -46,10 +47,26 @@ func (s *Store) OpenChannel(ctx context.Context) (_ *Channel, err error) {
 	if err := s.installTriggers(ctx); err != nil {
 		return nil, fmt.Errorf("prepare the database for replicas: %w", err)
 	}
-	c.lock, c.db = int32(crc32.ChecksumIEEE([]byte(c.scope))>>1), stdlib.OpenDB(*c.config)
+	c.lock, c.db = int32(crc32.ChecksumIEEE([]byte(c.scope))>>1), stdlib.OpenDB(*c.config, stdlib.OptionAfterConnect(learnProcess))
 	c.db.SetMaxOpenConns(4)
 	c.db.SetMaxIdleConns(4)
 	return c, nil
+}
+
+// processKey is where a connection keeps the id of its server process, which a pooler's greeting does not give.
+const processKey = "process"
+
+func learnProcess(ctx context.Context, conn *pgx.Conn) error {
+	var process uint32
+	err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&process)
+	conn.PgConn().CustomData()[processKey] = process
+	return err
+}
+
+// messageLabel binds a message to its address and to the process that PostgreSQL
+// names as its sender, so that a role which overhears one cannot have it acted on again.
+func messageLabel(topic string, process uint32) string {
+	return fmt.Sprint("message ", topic, " ", process)
 }
 
 // Close leaves listeners open.
@@ -63,14 +80,28 @@ func (c *Channel) topic(address string) string { return c.scope + "_" + address 
 // Send passes a message of any size to one replica, or to Everyone. It is not
 // stored, so a replica that is not listening never gets it.
 func (c *Channel) Send(ctx context.Context, to string, message []byte) error {
-	chunks := slices.Collect(slices.Chunk(c.sealer.seal(messageLabel, message), pieceBytes))
+	pooled, err := c.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer pooled.Close()
+	return pooled.Raw(func(driverConn any) error {
+		conn, topic := driverConn.(*stdlib.Conn).Conn(), c.topic(to)
+		sealed := c.sealer.seal(messageLabel(topic, conn.PgConn().CustomData()[processKey].(uint32)), message)
+		// One statement is one transaction, whose notifications arrive together.
+		_, err := conn.Exec(ctx, `SELECT count(pg_notify($1, piece)) FROM unnest($2::text[]) AS piece`, topic, piecesOf(sealed))
+		return err
+	})
+}
+
+// piecesOf numbers the pieces, which also keeps PostgreSQL from dropping one that equals another.
+func piecesOf(sealed []byte) []string {
+	chunks := slices.Collect(slices.Chunk(sealed, pieceBytes))
 	pieces := make([]string, len(chunks))
 	for i, chunk := range chunks {
 		pieces[i] = fmt.Sprintf("%d %d %s", i, len(chunks), base64.StdEncoding.EncodeToString(chunk))
 	}
-	// One statement is one transaction, whose notifications arrive together.
-	_, err := c.db.ExecContext(ctx, `SELECT count(pg_notify($1, piece)) FROM unnest($2::text[]) AS piece`, c.topic(to), pieces)
-	return err
+	return pieces
 }
 
 // Lock waits until no other replica is changing anything and, if exclusive,
@@ -97,9 +128,17 @@ func (c *Channel) Lock(ctx context.Context, exclusive bool) (unlock func(), err 
 	return unlock, nil
 }
 
-// Listeners returns the ids of the replicas that are connected now.
-func (c *Channel) Listeners(ctx context.Context) ([]string, error) {
-	return scanAll(ctx, c.db, scalar[string], `
+// Listeners returns, by id, the highest number that each connected replica is listed with.
+func (c *Channel) Listeners(ctx context.Context) (map[string]int, error) {
+	names, err := scanAll(ctx, c.db, scalar[string], `
 		SELECT substr(application_name, length($1) + 1) FROM pg_stat_activity
 		WHERE datname = current_database() AND starts_with(application_name, $1)`, c.topic(""))
+	numbers := map[string]int{}
+	for _, name := range names {
+		id, digits, _ := strings.Cut(name, " ")
+		if number, _ := strconv.Atoi(digits); number > numbers[id] {
+			numbers[id] = number
+		}
+	}
+	return numbers, err
 }

@@ -23,18 +23,24 @@ type Notice struct {
 	Changed Topic
 }
 
-// Listen hears what is sent to an id or to Everyone. Listeners has the id if it is listed.
-func (c *Channel) Listen(ctx context.Context, id string, listed bool) (*Listener, error) {
+// Unlisted is the number of a listener that Listeners leaves out.
+const Unlisted = 0
+
+// stayConnected lifts the limit on idle time, where the server has one: waiting for notifications counts as idle.
+const stayConnected = `SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout';`
+
+// Listen hears what is sent to an id or to Everyone. Listeners has the id with the number.
+func (c *Channel) Listen(ctx context.Context, id string, number int) (*Listener, error) {
 	conn, err := pgx.ConnectConfig(ctx, c.config)
 	if err != nil {
 		return nil, err
 	}
-	l, setUp := &Listener{channel: c, conn: conn}, ""
+	l, setUp := &Listener{channel: c, conn: conn}, stayConnected
 	for _, address := range []string{id, Everyone, changesAddress} {
 		setUp += "LISTEN " + pgx.Identifier{c.topic(address)}.Sanitize() + ";"
 	}
-	if _, err = conn.Exec(ctx, setUp); err == nil && listed {
-		_, err = conn.Exec(ctx, `SELECT set_config('application_name', $1, false)`, c.topic(id))
+	if _, err = conn.Exec(ctx, setUp); err == nil && number != Unlisted {
+		_, err = conn.Exec(ctx, `SELECT set_config('application_name', $1, false)`, fmt.Sprint(c.topic(id), " ", number))
 	}
 	if err != nil {
 		l.Close()
@@ -69,7 +75,7 @@ func (l *Listener) Next(ctx context.Context) (Notice, error) {
 		if l.partial, err = base64.StdEncoding.AppendDecode(l.partial, []byte(piece)); err != nil || at+1 < count {
 			continue
 		}
-		message, err := l.channel.sealer.open(messageLabel, l.partial)
+		message, err := l.channel.sealer.open(messageLabel(heard.Channel, heard.PID), l.partial)
 		if l.partial = nil; err == nil {
 			return Notice{Message: message}, nil
 		}

@@ -92,7 +92,7 @@ func (c *Cluster) Change(ctx context.Context, work func() error) error {
 		return err
 	}
 	// A replica that does not confirm in time has lost its lease by then.
-	ctx, cancel := context.WithTimeout(ctx, lease)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease)
 	defer cancel()
 	err := c.hearAll(ctx) // a replica that has just joined is known after this
 	if err == nil {

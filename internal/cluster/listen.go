@@ -35,7 +35,7 @@ type frame struct {
 	// A beat has these.
 	Name, Digest string
 	Sent         time.Duration
-	// Connection counts the sender's connections. What was under way on an earlier one is lost.
+	// Connection, in a beat or a request, counts the sender's connections. What was under way on an earlier one is lost.
 	Connection int
 
 	ID, Operation string
@@ -75,7 +75,14 @@ func (c *Cluster) send(ctx context.Context, to string, f frame) error {
 func (c *Cluster) connect(ctx context.Context) (*store.Listener, error) {
 	ctx, cancel := context.WithTimeout(ctx, deafness)
 	defer cancel()
-	listener, err := c.channel.Listen(ctx, c.id, !c.options.Guest)
+	c.mu.Lock()
+	c.connections++
+	listedAs := c.connections
+	c.mu.Unlock()
+	if c.options.Guest {
+		listedAs = store.Unlisted
+	}
+	listener, err := c.channel.Listen(ctx, c.id, listedAs)
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +92,8 @@ func (c *Cluster) connect(ctx context.Context) (*store.Listener, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.listening = true
-	c.connections++
+	// Only a Refresh that begins from now on covers the time in which nothing was heard.
+	c.listening, c.pending[everything] = true, true
 	notify.Wake(c.beatNow)
 	notify.Wake(c.catchNow)
 	return listener, nil
@@ -131,10 +138,10 @@ func (c *Cluster) hear(listener *store.Listener) error {
 func (c *Cluster) deafened() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.listening, c.pending[everything] = false, true
+	c.listening = false
 	c.current.Store(0)
 	for _, q := range c.asked {
-		q.fail(ErrStale)
+		q.fail(errUnanswered)
 	}
 	for id := range c.peers {
 		c.drop(id)

@@ -14,10 +14,13 @@ import (
 // ErrGone reports that a replica left before it answered, or was never there.
 var ErrGone = fault.New(fault.Unavailable, "The replica that held this has stopped.")
 
+var errUnanswered = fault.New(fault.Unavailable, "The console lost touch with its database before the other replica had answered.")
+
 type handler func(ctx context.Context, body []byte) ([]byte, error)
 
 // Operation is something that one replica can ask of the others. A request is
-// sent once and never repeated. Its exported fields travel, whatever their tags say.
+// sent once and never repeated. Its exported fields travel, whatever their tags say,
+// but a pointer to a zero value arrives as nil unless its type has a GobEncode.
 type Operation[Request, Reply any] struct {
 	cluster *Cluster
 	name    string
@@ -68,7 +71,7 @@ func (o Operation[Request, Reply]) ask(ctx context.Context, to string, value Req
 	defer c.close(id)
 	body, err := encode(value)
 	if err == nil {
-		err = c.send(ctx, to, frame{Kind: request, ID: id, Operation: o.name, Body: body})
+		err = c.send(ctx, to, frame{Kind: request, Connection: q.connection, ID: id, Operation: o.name, Body: body})
 	}
 	if err != nil {
 		return nil, err
@@ -96,6 +99,8 @@ type question struct {
 	waiting map[string]bool
 	answers []*frame
 	done    chan struct{}
+	// connection is the one on which the replies are to come.
+	connection int
 }
 
 // settle takes a replica's answer, or nil if there will be none.
@@ -124,6 +129,7 @@ func (c *Cluster) open(id string, q *question, to string) (bool, error) {
 	if !c.listening {
 		return false, ErrStale
 	}
+	q.connection = c.connections
 	for replica := range c.peers {
 		if to == store.Everyone || to == replica {
 			q.waiting[replica], c.asked[id] = true, q

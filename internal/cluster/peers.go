@@ -87,16 +87,29 @@ func (c *Cluster) keepBeating() {
 func (c *Cluster) note(f frame) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now, before := Peer{f.From, f.Name, f.Digest}, c.peers[f.From]
-	if before != nil && (f.Kind == goodbye || before.connection != 0 && before.connection != f.Connection) {
+	if now := (Peer{f.From, f.Name, f.Digest}); f.Kind == goodbye {
 		c.drop(f.From)
-	}
-	if f.Kind == goodbye {
-		return
-	}
-	if c.peers[f.From] = (&peer{now, time.Now(), f.Connection}); before == nil || before.Peer != now {
+	} else if p := c.meet(f.From, f.Connection); p != nil && p.Peer != now {
+		p.Peer = now
 		c.options.Changed()
 	}
+}
+
+// meet notes a sign of life. It returns nil for one from a connection that has been replaced. It needs c.mu.
+func (c *Cluster) meet(id string, connection int) *peer {
+	p := c.peers[id]
+	if p != nil && connection < p.connection {
+		return nil
+	} else if p != nil && connection > p.connection {
+		c.drop(id)
+	}
+	if c.peers[id] == nil {
+		p = &peer{Peer: Peer{ID: id}, connection: connection}
+		c.peers[id] = p
+		c.options.Changed()
+	}
+	p.heard = time.Now()
+	return p
 }
 
 // dropSilent asks the database about a replica that is past its lease. One that was killed is not connected.
@@ -127,14 +140,14 @@ func (c *Cluster) census(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for id, p := range c.peers {
-		if !slices.Contains(connected, id) && time.Since(p.heard) > lease {
+		if connected[id] == store.Unlisted && time.Since(p.heard) > lease {
 			c.drop(id)
 		}
 	}
 	// Who was there before this replica began to listen has not been heard yet.
-	for _, id := range connected {
+	for id, connection := range connected {
 		if !c.listening && id != c.id {
-			c.peers[id] = &peer{Peer: Peer{ID: id}, heard: time.Now()}
+			c.meet(id, connection)
 		}
 	}
 	return nil

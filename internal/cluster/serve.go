@@ -8,10 +8,14 @@ import (
 )
 
 func (c *Cluster) serve(f frame) {
-	ctx, cancel := context.WithCancel(c.life)
-	key := [2]string{f.From, f.ID}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// A request can overtake its sender's beat, or be overtaken by it and so be given up already.
+	if !f.Guest && c.meet(f.From, f.Connection) == nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(c.life)
+	key := [2]string{f.From, f.ID}
 	c.serving[key] = cancel
 	c.workers.Go(func() {
 		answer := c.run(ctx, f)

@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"mcpconsole/store/storetest"
+)
+
+func TestChangesTakeTurnsAndBindEveryReplica(t *testing.T) {
+	a, b, _ := pair(t)
+	const changes = 12
+	var changing sync.WaitGroup
+	for i := range changes {
+		here, there := a, b
+		if i%2 == 1 {
+			here, there = b, a
+		}
+		changing.Go(func() {
+			// The name comes from memory, so a change that began on an old count would repeat one.
+			var count int64
+			if err := here.Change(t.Context(), func() error {
+				count = here.nodes.Add(1)
+				return here.options.Store.AddNode(t.Context(), fmt.Sprint("node-", count), fmt.Sprint("hash-", count))
+			}); err != nil {
+				t.Error(err)
+			} else if there.IsCurrent() && there.nodes.Load() < count {
+				t.Errorf("change %d was acknowledged, and the other replica decides without it", count)
+			}
+		})
+	}
+	changing.Wait()
+	if stored := len(must(a.options.Store.Nodes(t.Context()))); stored != changes {
+		t.Fatalf("%d of %d changes are stored", stored, changes)
+	}
+}
+
+func TestWhatChangedWhileAReplicaWasDeafIsRead(t *testing.T) {
+	r := unstarted(t, storetest.URL(t))
+	byHand(t, r).Close()
+	r.deafened()
+	// A refresh that was about to begin when the connection was lost comes too early for what follows.
+	must(0, r.refresh(t.Context()))
+	must(0, r.options.Store.AddNode(t.Context(), "unheard", "hash"))
+	listener := must(r.connect(t.Context()))
+	r.workers.Go(func() { r.listen(listener) })
+	r.workers.Go(r.keepBeating)
+	r.workers.Go(r.keepCurrent)
+	eventually(t, "it is current", r.IsCurrent)
+	if r.nodes.Load() != 1 {
+		t.Fatal("the replica decides without a change that it did not hear of")
+	}
+}
