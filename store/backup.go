@@ -78,7 +78,7 @@ func (s *Store) writeBackup(ctx context.Context, tx *sql.Tx, out io.Writer, head
 	lines := jsontext.NewEncoder(packed)
 	err = json.MarshalEncode(lines, head)
 	for _, t := range tables {
-		if err == nil && !t.passing() {
+		if err == nil {
 			err = writeTable(ctx, tx, lines, t)
 		}
 	}

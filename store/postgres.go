@@ -13,9 +13,11 @@ import (
 )
 
 // sessionSettings keep a lock from holding this replica for long, and a frozen
-// replica from holding the write lock. No query here is worth compiling.
+// replica from holding the write lock. No query here is worth compiling. A commit
+// waits for the disk whatever the server's default, and for standbys if that says so.
 const sessionSettings = `SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed';
 	SET lock_timeout = '2s'; SET idle_in_transaction_session_timeout = '10s'; SET jit = off;
+	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 	SELECT pg_advisory_lock_shared(` + useLock + `);`
 
 // The keys of two advisory locks, which a console in another schema does not share. writeLock stands in

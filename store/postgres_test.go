@@ -63,3 +63,22 @@ func TestErrorsDoNotShowTheDatabasePassword(t *testing.T) {
 		}
 	}
 }
+
+func TestAServersDefaultsDoNotUndoWhatIsPromised(t *testing.T) {
+	o, ctx := postgresOptions(t), t.Context()
+	o.DatabaseURL += "&synchronous_commit=off&idle_session_timeout=1h"
+	s := openForTest(t, o)
+	if sync, err := readOne(ctx, s, scalar[string], `SHOW synchronous_commit`); err != nil || sync != "on" {
+		t.Fatal("a write does not wait for the disk:", sync, err)
+	}
+	channel, err := s.OpenChannel(ctx)
+	check(t, err)
+	defer channel.Close()
+	listener, err := channel.Listen(ctx, "id", Unlisted)
+	check(t, err)
+	defer listener.Close()
+	var limit string
+	if check(t, listener.conn.QueryRow(ctx, `SHOW idle_session_timeout`).Scan(&limit)); limit != "0" {
+		t.Fatal("the server would end a listener after", limit)
+	}
+}

@@ -46,7 +46,7 @@ func (s *Store) load(ctx context.Context, tx *sql.Tx, b *backupReader) (rows int
 		err = s.migrateTo(ctx, tx, b.Schema)
 	}
 	for _, t := range tables {
-		if err == nil && !t.passing() {
+		if err == nil {
 			var count int
 			count, err = s.loadTable(ctx, tx, b.lines, t)
 			rows += count

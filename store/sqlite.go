@@ -6,11 +6,16 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	_ "modernc.org/sqlite" // the driver
 )
 
 const databaseFile = "console.db"
+
+// keptJournalBytes is twice the size at which SQLite starts the journal afresh. It grows past
+// that during a long read, such as a backup, and without a limit would stay as large.
+const keptJournalBytes = 8 << 20
 
 func (s *Store) connectSQLite(home string) error {
 	path, err := filepath.Abs(filepath.Join(home, databaseFile))
@@ -37,7 +42,10 @@ func (s *Store) connectSQLite(home string) error {
 func openSQLite(path, synchronous string, connections int) (*sql.DB, error) {
 	options := url.Values{
 		// Without fullfsync, a sync on macOS ends in the drive's cache.
-		"_pragma": {"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "secure_delete(ON)", "fullfsync(ON)", "synchronous(" + synchronous + ")"},
+		"_pragma": {
+			"busy_timeout(2000)", "journal_mode(WAL)", "foreign_keys(ON)", "secure_delete(ON)", "fullfsync(ON)",
+			"synchronous(" + synchronous + ")", "journal_size_limit(" + strconv.Itoa(keptJournalBytes) + ")",
+		},
 		"_txlock": {"immediate"},
 	}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())

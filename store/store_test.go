@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -129,5 +130,17 @@ func TestRotationSaysWhenAReaderKeepsOldCiphertext(t *testing.T) {
 	}
 	if err := errors.Join(rows.Err(), rows.Close(), s.RotateKey(ctx, "")); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestTheJournalShrinksAgain(t *testing.T) {
+	home := t.TempDir()
+	s := openForTest(t, Options{Home: home})
+	for _, size := range []int{2 * keptJournalBytes, 1, 1} {
+		check(t, s.PutSealed(t.Context(), Sealed{Kind: KindSecret, Name: rand.Text(), Value: make([]byte, size)}))
+	}
+	journal, err := os.Stat(filepath.Join(home, "console.db-wal"))
+	if check(t, err); journal.Size() > keptJournalBytes {
+		t.Fatalf("the journal keeps %d bytes", journal.Size())
 	}
 }

@@ -40,9 +40,6 @@ func tablesAt(ctx context.Context, version int) ([]table, error) {
 	return tables, err
 }
 
-// passing reports whether the table holds only what running replicas tell each other.
-func (t table) passing() bool { return strings.HasPrefix(t.name, "replica") }
-
 func (t table) columnList() string {
 	names := make([]string, len(t.columns))
 	for i, c := range t.columns {
