@@ -67,7 +67,12 @@ func (v *visit) discover(ctx context.Context, c challenge) (*discovery, error) {
 func (v *visit) resourceMetadata(ctx context.Context, c challenge) (oauthex.ProtectedResourceMetadata, error) {
 	root := origin(v.server) + "/.well-known/oauth-protected-resource"
 	path := strings.TrimSuffix(v.server.EscapedPath(), "/")
-	m, err := fetchFirst(ctx, v, func(m oauthex.ProtectedResourceMetadata) bool { return m.Resource != "" }, c.metadataURL, root+path, root)
+	// RFC 9728 keeps the query and a path's last slash. Most servers publish without them.
+	exact := root + v.server.RequestURI()
+	if path == "" {
+		exact = root + strings.TrimPrefix(v.server.RequestURI(), "/")
+	}
+	m, err := fetchFirst(ctx, v, func(m oauthex.ProtectedResourceMetadata) bool { return m.Resource != "" }, c.metadataURL, exact, root+path, root)
 	// A server that could name another resource would be sent that one's tokens.
 	named := parse(m.Resource)
 	own := SameOrigin(named, v.server) && strings.HasPrefix(path+"/", strings.TrimSuffix(named.EscapedPath(), "/")+"/")
