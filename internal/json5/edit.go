@@ -7,14 +7,6 @@ func Set(text []byte, path []string, value any) ([]byte, error) {
 	return Edit(text, func(root *Node) error { return root.Put(path, value) })
 }
 
-// Delete returns text without the member at path, which need not exist.
-func Delete(text []byte, path []string) ([]byte, error) {
-	return Edit(text, func(root *Node) error {
-		root.Remove(path...)
-		return nil
-	})
-}
-
 // Edit lets change alter the tree of text, then rewrites only what differs.
 // Members that remain keep their order. A deleted one takes along the comments
 // inside it and at the end of its line, and no others.

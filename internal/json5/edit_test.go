@@ -34,7 +34,10 @@ func TestEditsFollowTheFilesStyle(t *testing.T) {
 		{"delete what is absent", "{a: 1}", "b.c", nil, "{a: 1}"},
 	} {
 		path := strings.Split(c.path, ".")
-		got, err := Delete([]byte(c.text), path)
+		got, err := Edit([]byte(c.text), func(root *Node) error {
+			root.Remove(path...)
+			return nil
+		})
 		if c.value != nil {
 			got, err = Set([]byte(c.text), path, c.value)
 		}
