@@ -38,8 +38,9 @@ func (g *Gateway) SetSwitchByName(ctx context.Context, actor auth.User, session,
 }
 
 func (g *Gateway) setSwitch(ctx context.Context, actor auth.User, session string, on bool, find func(*view) (pick, error)) (result Switched, err error) {
+	g.awaitStarts(ctx) // before the change, which holds up every other
 	err = g.changeSession(ctx, actor, session, func(ctx context.Context, s *Session) (note string, err error) {
-		p, err := find(g.settledView(ctx, s))
+		p, err := find(g.viewOf(s))
 		if err != nil {
 			return "", err
 		}

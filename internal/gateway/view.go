@@ -151,12 +151,16 @@ func (o *offer) unlisted(name string) *gate {
 // clients list only once; one server that hangs must not hold up the rest.
 const startGrace = 750 * time.Millisecond
 
-// settledView waits a moment for servers that are just starting.
-func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
+// awaitStarts waits a moment for servers that are just starting.
+func (g *Gateway) awaitStarts(ctx context.Context) {
 	starting := func(s *server) bool { return s.live.Starting(startGrace) }
 	for began := time.Now(); slices.ContainsFunc(g.state.Load().servers, starting) && ctx.Err() == nil && time.Since(began) < startGrace; {
 		time.Sleep(2 * time.Millisecond)
 	}
+}
+
+func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
+	g.awaitStarts(ctx)
 	return g.viewOf(s)
 }
 
