@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
@@ -165,4 +166,15 @@ func TestAnOnDemandServerIsListedByEveryReplica(t *testing.T) {
 		cl := c.client(modern)
 		eventually(t, func() error { return lacks(toJSON(cl.toolNames()), "m__echo") })
 	}
+}
+
+func TestAServerNameTooLongToStoreIsHeldLikeAnyMistake(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	version := fromJSON[struct{ Version string }](t, r.a.api("GET", "/document", nil)).Version
+	document := withServers(object{"m": stdioMock(t, mock.Options{}), strings.Repeat("long", 2500): object{"command": "none"}})
+	r.a.api("PUT", "/document", object{"text": toJSON(document), "version": version})
+	mustHold(t, r.b.api("GET", "/servers", nil), "the name is longer than")
+	r.await("m", "connected")
+	mustHold(t, r.b.client(modern).call("m__echo", object{"word": "still served"}), "still served")
 }

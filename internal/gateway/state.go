@@ -181,12 +181,19 @@ func (g *Gateway) desire(st *state, s *server) upstream.Desired {
 	return want
 }
 
+// maxTrackedName is past any valid name, in bytes. PostgreSQL could neither index nor announce a much
+// longer one, and no replica could then put the document in force, not even to have it corrected.
+const maxTrackedName = 1024
+
 // track notes which servers joined or left the document, and returns the
 // cached catalogs if any joined.
 func (g *Gateway) track(ctx context.Context, st *state) (caches map[string]string, err error) {
 	var joined, left []string
 	present := map[string]bool{}
 	for key := range st.byKey {
+		if len(key) > maxTrackedName {
+			continue
+		}
 		if present[key] = true; !g.tracked[key] {
 			joined = append(joined, key)
 		}
