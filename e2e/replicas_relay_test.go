@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/store/storetest"
 )
 
 func TestAnApprovalGivenOnAnotherReplica(t *testing.T) {
@@ -125,15 +126,13 @@ func TestALinkFromOneReplicaIsFollowedOnAnother(t *testing.T) {
 	mustHold(t, cl.at(r.b).result("resources/read", object{"uri": "other://x"}), "from the second")
 }
 
-func TestTheOldSSETransportAcrossReplicas(t *testing.T) {
-	t.Parallel()
-	r := startReplicas(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
-	r.await("m", "connected")
-	cl := &client{t: t, url: r.a.url + "/mcp", token: r.a.newToken("old"), heard: &output{}}
+// splitSSEClient has its stream at one replica, and posts to the other.
+func splitSSEClient(t *testing.T, r replicas) (cl *client, events *bufio.Reader) {
+	cl = &client{t: t, url: r.a.url + "/mcp", token: r.a.newToken("old"), heard: &output{}}
 	stream, err := cl.open(t.Context(), http.MethodGet, "", nil)
 	must(t, err)
-	defer stream.Body.Close()
-	events := bufio.NewReader(stream.Body)
+	t.Cleanup(func() { _ = stream.Body.Close() })
+	events = bufio.NewReader(stream.Body)
 	for cl.url = ""; cl.url == ""; {
 		line, err := events.ReadString('\n')
 		must(t, err)
@@ -141,6 +140,41 @@ func TestTheOldSSETransportAcrossReplicas(t *testing.T) {
 			cl.url = r.b.url + path
 		}
 	}
+	return cl, events
+}
+
+func TestAReplicaThatIsBehindServesNothingForAnother(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	// After a rotation to a key that only b has, a still hears everything but cannot read it.
+	key := strings.Repeat("ab", 32)
+	r.b.env = append(r.b.env, "CONSOLE_SECRET_KEY="+key+","+storetest.Key)
+	r.b.restart()
+	cl, _ := splitSSEClient(t, r)
+	r.b.api("POST", "/key/rotate", object{"key": key})
+	r.b.api("POST", "/sessions/old/switches", object{"tool": "m__echo", "on": false})
+	if status, body := cl.post(cl.encode("tools/list", nil)); status != http.StatusServiceUnavailable {
+		t.Fatalf("HTTP %d: %s", status, body)
+	}
+}
+
+func TestAnApprovalKeepsItsHintsOnAnotherReplica(t *testing.T) {
+	t.Parallel()
+	tool := `{"name":"mild","inputSchema":{"type":"object"},"annotations":{"destructiveHint":false}}`
+	r := startReplicas(t, withServers(object{"m": stdioMock(t, mock.Options{Tools: []string{tool}}, object{"approval": "ask"})}))
+	r.await("m", "connected")
+	done := r.a.client(legacy).begin(t.Context(), "m__mild", nil)
+	id := r.b.waiting(1)[0].ID
+	mustHold(t, strings.Join(strings.Fields(r.b.api("GET", "/approvals", nil)), ""), `"hints":{"destructive":false}`)
+	r.b.api("POST", "/approvals/"+id, object{"answer": "deny"})
+	<-done
+}
+
+func TestTheOldSSETransportAcrossReplicas(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	r.await("m", "connected")
+	cl, events := splitSSEClient(t, r)
 	if status, body := cl.post(cl.encode("tools/call", toolCall("m__echo", object{"id": json.Number("12345678901234567890")}))); status != http.StatusAccepted {
 		t.Fatalf("HTTP %d: %s", status, body)
 	}

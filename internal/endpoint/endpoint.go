@@ -7,6 +7,7 @@ import (
 	"errors"
 	"mime"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -71,13 +72,14 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case session == nil:
-		w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-console"`)
-		out.refuse(http.StatusUnauthorized, "Send a session token as a bearer token. Make one under Connect a client, or with `console session create NAME`.")
+		out.unauthorized(strings.EqualFold(scheme, "Bearer"))
 	case r.Method == http.MethodPost:
 		h.post(out, r, session)
 	case r.Method != http.MethodGet && r.Method != http.MethodDelete || r.Header.Get(wire.VersionHeader) >= wire.Modern:
 		w.Header().Set("Allow", "POST")
 		out.refuse(http.StatusMethodNotAllowed, "Send MCP messages by POST.")
+	case r.Header.Get(wire.VersionHeader) != "" && !slices.Contains(revisions, r.Header.Get(wire.VersionHeader)):
+		out.reply(nil, unsupported(r.Header.Get(wire.VersionHeader)), http.StatusBadRequest)
 	case r.Method == http.MethodGet && r.Header.Get(wire.SessionHeader) == "":
 		h.serveSSE(out, r, session)
 	default:

@@ -78,17 +78,18 @@ func (o *outlet) pass(part responsePart) {
 }
 
 func (h *Handler) serveForwarded(ctx context.Context, post forwarded) (struct{}, error) {
-	session := h.gateway.SessionByID(post.Session)
-	if session == nil {
-		return struct{}{}, fault.New(fault.Unauthorized, "This session has been revoked.")
-	}
 	w := &farResponse{part: responsePart{Key: post.Key, Status: http.StatusOK, Header: http.Header{}}}
 	w.send = func(part responsePart) error {
 		_, err := h.others.write.Ask(ctx, post.From, part)
 		return err
 	}
-	in := inbound{handler: h, session: session, header: post.Header, out: &outlet{w: w, accept: post.Header.Get("Accept")}}
-	if post.Stream != "" {
+	in := inbound{handler: h, header: post.Header, out: &outlet{w: w, accept: post.Header.Get("Accept")}}
+	// That the other replica was current says nothing of this one.
+	if err := h.gateway.Cluster().Current(ctx); err != nil {
+		in.out.unavailable(err)
+	} else if in.session = h.gateway.SessionByID(post.Session); in.session == nil {
+		in.out.unauthorized(true)
+	} else if post.Stream != "" {
 		h.postSSE(ctx, in, post.Stream, post.Body)
 	} else {
 		in.serve(ctx, post.Body)

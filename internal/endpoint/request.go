@@ -23,6 +23,10 @@ type request struct {
 
 var revisions = mcp.SupportedProtocolVersions()
 
+func unsupported(revision string) wire.Reply {
+	return wire.Fail(mcp.CodeUnsupportedProtocolVersion, "Unsupported protocol version").WithData(map[string]any{"supported": revisions, "requested": revision})
+}
+
 // admit checks the envelope, and works out the client's era.
 func (r *request) admit() (refusal wire.Reply, status int) {
 	invalid := func(code int, format string, args ...any) (wire.Reply, int) {
@@ -40,8 +44,7 @@ func (r *request) admit() (refusal wire.Reply, status int) {
 		return invalid(mcp.CodeHeaderMismatch, "The %s header does not match the protocol version in _meta", wire.VersionHeader)
 	// A client may announce a later revision than it gets: initialize negotiates in its body.
 	case announced != "" && !slices.Contains(revisions, announced) && (claimed != "" || r.Method != wire.Initialize):
-		refusal, status = invalid(mcp.CodeUnsupportedProtocolVersion, "Unsupported protocol version")
-		return refusal.WithData(map[string]any{"supported": revisions, "requested": announced}), status
+		return unsupported(announced), http.StatusBadRequest
 	case r.Method == wire.Initialize && claimed == "":
 		r.modern = false
 		return wire.Reply{}, 0

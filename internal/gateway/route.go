@@ -80,11 +80,24 @@ func (v *view) routeCompletion(s *Session, params wire.Object) route {
 		return route{refusal: wire.Fail(jsonrpc.CodeInvalidParams, "ref.type must be ref/prompt or ref/resource")}
 	}
 	if r.gate != nil {
-		if r.params, r.finish = params.With("ref", r.params.Raw()), nil; !r.offer.catalog.HasCompletions {
-			r.answer = wire.Object{{Name: "completion", Value: wire.Raw(`{"values":[]}`)}}
+		switch r.params, r.finish = params.With("ref", r.params.Raw()), nil; {
+		case r.offer.catalog.HasCompletions:
+		case r.offer.catalog.Protocol == wire.Oldest: // it has completions, but no capability that says so
+			r.finish = noCompletionsIfUnknown
+		default:
+			r.answer = noCompletions
 		}
 	}
 	return r
+}
+
+var noCompletions = wire.Object{{Name: "completion", Value: wire.Raw(`{"values":[]}`)}}
+
+func noCompletionsIfUnknown(reply wire.Reply) wire.Reply {
+	if reply.Code() == jsonrpc.CodeMethodNotFound {
+		return wire.Result(noCompletions)
+	}
+	return reply
 }
 
 // findRoute routes a request. A name that is not known may belong to a server

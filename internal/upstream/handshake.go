@@ -128,10 +128,9 @@ func (n *negotiation) forward(ctx context.Context, m wire.Message) error {
 
 // tidyHello keeps of a legacy server's greeting what the console uses, in the types that the SDK insists on.
 func tidyHello(hello wire.Object) wire.Object {
-	const oldest = "2024-11-05"
 	agreed, info, capabilities := hello.Text("protocolVersion"), hello.Open("serverInfo"), wire.Object{}
 	if !slices.Contains(mcp.SupportedProtocolVersions(), agreed) && agreed < wire.LastLegacy {
-		agreed = oldest
+		agreed = wire.Oldest
 	}
 	for _, declared := range hello.Open("capabilities") {
 		if slices.Contains([]string{"tools", "prompts", "resources", "logging", "completions"}, declared.Name) && !wire.IsNull(declared.Value) && declared.Value.Kind() != 'f' {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"mcpconsole/internal/wire"
 )
 
@@ -28,6 +30,12 @@ type Hints struct {
 	Idempotent  *bool `json:"idempotent,omitempty"`
 	OpenWorld   *bool `json:"openWorld,omitempty"`
 }
+
+// GobEncode keeps a hint of false apart from none between replicas, as gob alone would not.
+func (h Hints) GobEncode() ([]byte, error) { return json.Marshal(h) }
+
+// GobDecode undoes GobEncode.
+func (h *Hints) GobDecode(data []byte) error { return json.Unmarshal(data, h) }
 
 // NewTool reads a tool's definition.
 func NewTool(definition wire.Object) *Tool {

@@ -9,8 +9,9 @@ import (
 )
 
 // Modern is the first revision without sessions or server-initiated requests,
-// and LastLegacy the one before it.
+// LastLegacy the one before it, and Oldest the first of all.
 const (
+	Oldest     = "2024-11-05"
 	Modern     = "2026-07-28"
 	LastLegacy = "2025-11-25"
 )
@@ -35,7 +36,6 @@ const (
 	Elicit         = "elicitation/create"
 	CreateMessage  = "sampling/createMessage"
 	ListRoots      = "roots/list"
-	Initialized    = "notifications/initialized"
 	Cancelled      = "notifications/cancelled"
 	RootsChanged   = "notifications/roots/list_changed"
 	Progress       = "notifications/progress"
@@ -97,10 +97,12 @@ func (r Reply) ErrorMessage() string { return Open(r.Error).Text("message") }
 // NeedsInput reports whether a modern server wants another round.
 func (r Reply) NeedsInput() bool { return r.Fields.Text("resultType") == "input_required" }
 
+// TextBlock makes one piece of a result's content.
+func TextBlock(text string) Raw { return Object{{"type", Quote("text")}, {"text", Quote(text)}}.Raw() }
+
 // ToolText makes a tool result that holds one piece of text.
 func ToolText(text string, isError bool) Reply {
-	content := Object{{"type", Quote("text")}, {"text", Quote(text)}}
-	fields := Object{{"content", Array([]Raw{content.Raw()})}}
+	fields := Object{{"content", Array([]Raw{TextBlock(text)})}}
 	if isError {
 		fields = append(fields, Member{"isError", Raw("true")})
 	}
