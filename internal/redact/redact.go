@@ -3,11 +3,7 @@
 package redact
 
 import (
-	"cmp"
-	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -21,33 +17,26 @@ const minLength = 6
 // Set is safe for concurrent use, and its zero value is ready. A replaced
 // secret stays in it, since it may still be valid somewhere.
 type Set struct {
-	mu       sync.Mutex
-	values   map[string]struct{}
-	replacer *strings.Replacer
+	mu sync.RWMutex
+	// byStart holds each spelling under its first minLength bytes.
+	byStart map[string][]string
+	// pairs marks the first two bytes of each, which spares most places in a text the map.
+	pairs [256][4]uint64
 }
 
-// Add records secrets, with the spellings that URLs, quoting and line-by-line
-// logs give them.
+// Add records secrets, in each of their spellings.
 func (s *Set) Add(secrets ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.values == nil {
-		s.values = map[string]struct{}{}
+	if s.byStart == nil {
+		s.byStart = map[string][]string{}
 	}
-	for _, secret := range secrets {
-		for _, form := range spellings(secret) {
-			form = strings.TrimSpace(form)
-			if _, known := s.values[form]; !known && len(form) >= minLength {
-				s.values[form] = struct{}{}
-				s.replacer = nil
-			}
+	for _, form := range spellings(secrets...) {
+		if start := form[:minLength]; !slices.Contains(s.byStart[start], form) {
+			s.byStart[start] = append(s.byStart[start], form)
+			s.pairs[form[0]][form[1]/64] |= 1 << (form[1] % 64)
 		}
 	}
-}
-
-func spellings(secret string) []string {
-	quoted := strconv.Quote(secret)
-	return append(strings.Split(secret, "\n"), url.QueryEscape(secret), url.PathEscape(secret), quoted[1:len(quoted)-1])
 }
 
 // Retire drops a token that has long been superseded. Those that rotate by the
@@ -56,31 +45,46 @@ func (s *Set) Retire(token string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, form := range spellings(token) {
-		delete(s.values, form)
+		start := form[:minLength]
+		if rest := slices.DeleteFunc(s.byStart[start], func(known string) bool { return known == form }); len(rest) > 0 {
+			s.byStart[start] = rest
+		} else {
+			delete(s.byStart, start)
+		}
 	}
-	s.replacer = nil
 }
 
 // Values returns every known secret, in each of its spellings.
-func (s *Set) Values() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.values))
+func (s *Set) Values() (all []string) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, forms := range s.byStart {
+		all = append(all, forms...)
+	}
+	return all
 }
 
-// Text returns text without any known secret.
+// Text returns text without any known secret. Those that overlap share one Marker.
 func (s *Set) Text(text string) string {
-	s.mu.Lock()
-	if s.replacer == nil {
-		// Longest first, so that a secret is not left half shown by its own prefix.
-		longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-		var pairs []string
-		for _, value := range slices.SortedFunc(maps.Keys(s.values), longestFirst) {
-			pairs = append(pairs, value, Marker)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var out strings.Builder
+	done := 0
+	for i := 0; i+minLength <= len(text); i++ {
+		if s.pairs[text[i]][text[i+1]/64]&(1<<(text[i+1]%64)) == 0 {
+			continue
 		}
-		s.replacer = strings.NewReplacer(pairs...)
+		for _, form := range s.byStart[text[i:i+minLength]] {
+			if i+len(form) <= done || !strings.HasPrefix(text[i:], form) {
+				continue
+			} else if i >= done {
+				out.WriteString(text[done:i] + Marker)
+			}
+			done = i + len(form)
+		}
 	}
-	replacer := s.replacer
-	s.mu.Unlock()
-	return replacer.Replace(text)
+	if done == 0 {
+		return text
+	}
+	return out.String() + text[done:]
 }
