@@ -58,7 +58,8 @@ func ParseStrict(data []byte) (Message, error) {
 	if kind := m.ID.Kind(); m.ID != nil && kind != '"' && kind != '0' {
 		return Message{}, fmt.Errorf("%w: id must be a string or a number", ErrEnvelope)
 	}
-	if err == nil && TooDeep(data) {
+	// The decoder has a far higher limit of its own, whose error does not name this one.
+	if deep, _ := nestsTooDeep(data); deep {
 		err = fmt.Errorf("%w: it nests deeper than the limit of %d", ErrEnvelope, MaxDepth)
 	}
 	return m, err
@@ -131,17 +132,22 @@ func parse(data []byte, strict bool) (m Message, err error) {
 
 // TooDeep reports whether JSON nests deeper than MaxDepth.
 func TooDeep(data []byte) bool {
+	deep, err := nestsTooDeep(data)
+	return deep || err != nil && !errors.Is(err, io.EOF)
+}
+
+func nestsTooDeep(data []byte) (bool, error) {
 	if len(data) <= 2*MaxDepth || bytes.Count(data, []byte{'{'})+bytes.Count(data, []byte{'['}) <= MaxDepth {
-		return false
+		return false, nil
 	}
 	s := scan(data, Lenient)
 	defer s.release()
 	for s.StackDepth() <= MaxDepth {
 		if _, err := s.ReadToken(); err != nil {
-			return !errors.Is(err, io.EOF)
+			return false, err
 		}
 	}
-	return true
+	return true, nil
 }
 
 // Request encodes a request, or a notification if id is nil.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -28,6 +29,8 @@ func (e *TooLongError) Error() string {
 type Reader struct {
 	in    *bufio.Reader
 	limit int
+	// skipping is set within an event that was too long, whose other lines are no message.
+	skipping bool
 	// LastID and Retry are what the events so far said about resuming. An id counts once
 	// its event has ended, or resuming would skip an event that was cut short.
 	LastID string
@@ -81,10 +84,12 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 	for id := r.LastID; ; {
 		line, err := r.Line()
 		if err == nil && len(line) == 0 {
-			r.LastID = id
+			r.LastID, r.skipping = id, false
 		}
-		if tooLong, ok := errors.AsType[*TooLongError](err); ok {
-			tooLong.Edges = bytes.TrimPrefix(tooLong.Edges, []byte("data:"))
+		if tooLong, ok := errors.AsType[*TooLongError](err); ok && r.skipping {
+			continue
+		} else if ok {
+			tooLong.Edges, r.skipping = bytes.TrimPrefix(tooLong.Edges, []byte("data:")), true
 			return "", nil, err
 		}
 		// Some servers close the stream without the blank line that ends an event.
@@ -103,19 +108,23 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 		case "event":
 			name = string(value)
 		case "id":
-			id = string(value)
+			if bytes.IndexByte(value, 0) < 0 {
+				id = string(value)
+			}
 		case "retry":
-			if ms, err := strconv.Atoi(string(value)); err == nil {
+			if ms, err := strconv.ParseUint(string(value), 10, 32); err == nil {
 				r.Retry = time.Duration(ms) * time.Millisecond
 			}
 		case "data":
-			if len(data)+len(value) > r.limit {
-				return "", nil, &TooLongError{Limit: r.limit, Edges: data[:min(edgeBytes, len(data))]}
-			}
-			if len(data) == 0 {
+			if r.skipping {
+				continue
+			} else if len(data) == 0 {
 				data = value
 			} else {
 				data = append(append(data, '\n'), value...)
+			}
+			if r.skipping = len(data) > r.limit; r.skipping {
+				return "", nil, &TooLongError{Limit: r.limit, Edges: slices.Concat(data[:min(edgeBytes, len(data))], data[max(0, len(data)-edgeBytes):])}
 			}
 		}
 	}
