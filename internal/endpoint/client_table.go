@@ -32,6 +32,15 @@ func readHello(params wire.Object) *hello {
 	if len(capabilities.Raw()) > maxCapabilities {
 		capabilities = capabilities.Without("experimental", "extensions")
 	}
+	if len(capabilities.Raw()) > maxCapabilities { // only what a server can ask for is of use
+		declared := capabilities
+		capabilities = nil
+		for _, name := range []string{"elicitation", "sampling", "roots"} {
+			if value := declared.Get(name); value != nil && len(value) <= maxCapabilities/3 {
+				capabilities = capabilities.With(name, value)
+			}
+		}
+	}
 	info := params.Open("clientInfo")
 	return &hello{Capabilities: capabilities.Raw(), Info: wire.Encode(map[string]string{
 		"name": plain.Line(info.Text("name"), 60), "version": plain.Line(info.Text("version"), 30),
