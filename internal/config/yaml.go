@@ -16,7 +16,7 @@ import (
 	"mcpconsole/internal/json5"
 )
 
-// The parser's memory grows with the square of the depth, and aliases multiply values.
+// Aliases multiply values.
 const (
 	maxYAMLDepth  = 256
 	maxYAMLValues = 100_000
@@ -31,7 +31,7 @@ func ParseYAML(text []byte) (*json5.Node, error) {
 	}
 	source := strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n")
 	tokens := lexer.Tokenize(source)
-	if err := checkDepth(tokens); err != nil {
+	if err := checkCost(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
@@ -70,18 +70,6 @@ func problemAt(at *token.Token, message string) error {
 		return &Problem{Message: message}
 	}
 	return &Problem{Line: at.Position.Line, Column: at.Position.Column, Message: message}
-}
-
-func checkDepth(tokens token.Tokens) error {
-	steps := map[token.Type]int{token.SequenceStartType: 1, token.MappingStartType: 1, token.SequenceEndType: -1, token.MappingEndType: -1}
-	depth := 0
-	for _, t := range tokens {
-		opensBlock := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType
-		if depth += steps[t.Type]; depth > maxYAMLDepth || opensBlock && t.Position.Column > 2*maxYAMLDepth {
-			return problemAt(t, "the values nest too deeply")
-		}
-	}
-	return nil
 }
 
 // yamlTree converts one document, and keeps its first mistake.

@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/json5"
 	"mcpconsole/internal/plain"
 )
 
@@ -51,21 +52,26 @@ func Parse(data []byte, folder string) (Skill, error) {
 	if parts == nil {
 		return Skill{}, errors.New("it must begin with a name and a description between two lines of ---")
 	}
-	var header struct {
-		Name        string `yaml:"name"`
-		Description string `yaml:"description"`
-		Hint        string `yaml:"argument-hint"`
-		ForPeople   bool   `yaml:"disable-model-invocation"`
-	}
 	// The lines before the header are kept, so that an error names the right one.
 	// No-break spaces come with text that was copied from a web page.
 	source := parts[1] + "\n" + quoteProse(strings.ReplaceAll(parts[2], "\u00a0", " "))
-	if err := yaml.Unmarshal([]byte(source), &header); err != nil {
-		return Skill{}, fmt.Errorf("its header is not valid YAML: %s", yaml.FormatError(err, false, false))
+	header, err := config.ParseYAML([]byte(source))
+	if err != nil {
+		return Skill{}, fmt.Errorf("its header is not valid YAML: %w", err)
+	}
+	value := func(key string) string {
+		if n := header.Get(key); n != nil && n.Kind != json5.Null {
+			return n.Text
+		}
+		return ""
+	}
+	forPeople, err := strconv.ParseBool(cmp.Or(value("disable-model-invocation"), "false"))
+	if n := header.Get("disable-model-invocation"); err != nil || n != nil && n.Kind >= json5.Array {
+		return Skill{}, errors.New("its header's disable-model-invocation must be true or false")
 	}
 	s := Skill{
-		Name: cmp.Or(slug(header.Name), slug(folder)), Description: plain.Line(header.Description, maxDescription),
-		Hint: strings.TrimSpace(header.Hint), ForPeople: header.ForPeople, Body: strings.TrimSpace(parts[3]),
+		Name: cmp.Or(slug(value("name")), slug(folder)), Description: plain.Line(value("description"), maxDescription),
+		Hint: strings.TrimSpace(value("argument-hint")), ForPeople: forPeople, Body: strings.TrimSpace(parts[3]),
 	}
 	switch {
 	case s.Name == "":

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,12 +40,32 @@ func TestParseNamesWhatIsWrong(t *testing.T) {
 		"---\nname: a\n---\nx":                                           "needs a description",
 		"---\nname: a\ndescription: d\n---\n":                            "no instructions",
 		"---\ndescription: caf\xe9\n---\nx":                              "not UTF-8",
-		"---\ndescription: d\nname: [a\n---\nx":                          "[3:",
+		"---\ndescription: d\nname: [a\n---\nx":                          "line 3",
 		"---\nname: 审查\ndescription: d\n---\nx":                          "needs a name",
-		"---\ndescription: d\ndisable-model-invocation: perhaps\n---\nx": "not valid YAML",
+		"---\ndescription: d\ndisable-model-invocation: perhaps\n---\nx": "true or false",
 	} {
 		if _, err := Parse([]byte(text), "审查"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, which should have %q", text, err, want)
+		}
+	}
+}
+
+func TestParseRefusesAHeaderThatWouldCostTooMuch(t *testing.T) {
+	aliases, keys := "a0: &a0 [x]\n", ""
+	for i := range 30 {
+		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+	}
+	for i := range 6000 {
+		keys += fmt.Sprintf("k%d: v\n", i)
+	}
+	for header, want := range map[string]string{
+		aliases + "name: *a30": "aliases repeat too much",
+		keys:                   "too many values",
+		"x: " + strings.Repeat("[", 30_000) + strings.Repeat("]", 30_000):        "nest too deeply",
+		strings.Repeat("k", 30_000) + ": [" + strings.Repeat("a,", 15_000) + "]": "keys are too long",
+	} {
+		if _, err := Parse([]byte("---\ndescription: d\n"+header+"\n---\nx"), "a"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: %v, which should have %q", header, err, want)
 		}
 	}
 }
