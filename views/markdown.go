@@ -40,9 +40,15 @@ var markdownConverter = sync.OnceValue(func() goldmark.Markdown {
 })
 
 // Markdown draws untrusted text. It runs no script and loads nothing: a picture becomes a link to it.
+// Text that would take far more time or room than its size is drawn as it is.
 func Markdown(text string) templ.Component {
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		return markdownConverter().Convert([]byte(text), w)
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		page := boundedBuffer{most: 16*len(text) + 64<<10}
+		if costly(text) || markdownConverter().Convert([]byte(text), &page) != nil {
+			return Code(text).Render(ctx, w)
+		}
+		_, err := w.Write(page.text)
+		return err
 	})
 }
 
