@@ -90,6 +90,9 @@ func TestCallsFailWhileTheDatabaseIsAwayAndThenRecover(t *testing.T) {
 		ran := log.count("tools/call")
 		mustHold(t, cl.call("m__echo", nil), "out of touch with its database")
 		mustHold(t, r.a.refused("session", "create", "during"), "database")
+		if status, text := r.a.apiAs(r.a.adminToken(), "GET", "/calls", nil); status != 503 {
+			t.Fatalf("the API answers HTTP %d: %s", status, text)
+		}
 		mustHold(t, browseTo(t, r.a.url+"/healthz"), "HTTP 200")
 		if log.count("tools/call") != ran {
 			t.Fatal("a call ran without the database")
