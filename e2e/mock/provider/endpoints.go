@@ -86,6 +86,7 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 // authenticate returns the id of the client, if it has proved itself.
 func (p *Provider) authenticate(r *http.Request) string {
 	id, password, basic := r.BasicAuth()
+	password, _ = url.QueryUnescape(password) // as RFC 6749 has clients encode it
 	if !basic {
 		id, password = r.FormValue("client_id"), r.FormValue("client_secret")
 	}
