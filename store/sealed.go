@@ -64,6 +64,19 @@ func (s *Store) AllSealed(ctx context.Context, kind SealedKind) ([]Sealed, error
 	return values, err
 }
 
+// Secrets returns the value of every ${secret:NAME}, by name.
+func (s *Store) Secrets(ctx context.Context) (map[string]string, error) {
+	rows, err := s.AllSealed(ctx, KindSecret)
+	if err != nil {
+		return nil, err
+	}
+	secrets := map[string]string{}
+	for _, row := range rows {
+		secrets[row.Name] = string(row.Value)
+	}
+	return secrets, nil
+}
+
 // DeleteSealed removes one value, if it exists.
 func (s *Store) DeleteSealed(ctx context.Context, kind SealedKind, name string) error {
 	return s.write(ctx, stmt(`DELETE FROM sealed WHERE kind = $1 AND name = $2`, kind, name))

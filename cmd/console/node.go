@@ -28,10 +28,6 @@ func localSecrets(ctx context.Context, h home.Home) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := db.AllSealed(ctx, store.KindSecret)
-	secrets := map[string]string{}
-	for _, row := range rows {
-		secrets[row.Name] = string(row.Value)
-	}
+	secrets, err := db.Secrets(ctx)
 	return secrets, errors.Join(err, db.Close())
 }

@@ -31,6 +31,14 @@ type Sources struct {
 	Home string
 }
 
+// OwnSources reads this process's environment, and the stored secrets that are given.
+func OwnSources(home string, secrets map[string]string) Sources {
+	return Sources{Getenv: os.LookupEnv, Home: home, Secret: func(name string) (string, bool) {
+		value, ok := secrets[name]
+		return value, ok
+	}}
+}
+
 // Resolve makes an entry ready to connect. Its error is a *fault.Error that
 // names the field and the reference, and never a value.
 func (d *Document) Resolve(name string, e Entry, src Sources) (*Resolved, error) {

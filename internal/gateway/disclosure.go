@@ -39,7 +39,7 @@ func (g *Gateway) Disclosure(actor auth.User, session string) (Disclosure, error
 	v := g.viewOf(s)
 	d := Disclosure{
 		Mode: v.mode(s), Chosen: s.row().Disclosure != "", AgentMode: v.agentMode(),
-		DirectTokens: EstimateTokens([]byte(v.instructions())), ProgressiveTokens: EstimateTokens(metaTools) + EstimateTokens([]byte(v.briefing())),
+		DirectTokens: estimateTokens([]byte(v.instructions())), ProgressiveTokens: estimateTokens(metaTools) + estimateTokens([]byte(v.briefing())),
 	}
 	for _, it := range v.tools.items {
 		if v.lists(it) {
@@ -71,9 +71,9 @@ func settleDisclosure(row *store.Session, asked config.Disclosure) error {
 	return nil
 }
 
-// EstimateTokens guesses what a model's tokenizer makes of JSON or prose. The
+// estimateTokens guesses what a model's tokenizer makes of JSON or prose. The
 // tables for an exact count would add megabytes, and fit only one maker's models.
-func EstimateTokens(text []byte) int {
+func estimateTokens(text []byte) int {
 	const perASCII, perOther = 23, 75 // hundredths of a token a character
 	hundredths := 0
 	for _, b := range text {

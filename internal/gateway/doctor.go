@@ -174,7 +174,8 @@ func (g *Gateway) Fix(ctx context.Context, actor auth.User, id string) error {
 				fix.Entry(&entry)
 				e.text, err = config.PutServer(e.text, server, entry)
 			default:
-				err = e.moveSecrets(server, e.doc.Server(server).Entry, fix.Seal)
+				entry := e.doc.Server(server).Entry
+				err = e.putServer(server, entry, entry.FieldsBut(fix.Seal))
 			}
 			return "Fixed " + findings[i].Code + " in " + server, err
 		}

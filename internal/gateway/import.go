@@ -2,9 +2,6 @@ package gateway
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -12,7 +9,6 @@ import (
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/foreign"
 	"mcpconsole/internal/plain"
-	"mcpconsole/internal/wire"
 	"mcpconsole/store"
 )
 
@@ -48,10 +44,7 @@ func (g *Gateway) Import(ctx context.Context, actor auth.User, request ImportReq
 	if err != nil {
 		return ImportResult{}, err
 	}
-	// The mark is keyed, as the file may hold a guessable secret.
-	mac := hmac.New(sha256.New, g.store.DeriveKey("import marks"))
-	mac.Write(wire.Encode(file))
-	result := ImportResult{DryRun: request.DryRun, Mark: hex.EncodeToString(mac.Sum(nil)[:12])}
+	result := ImportResult{DryRun: request.DryRun, Mark: g.versionOf(file)}
 	if request.Mark != "" && request.Mark != result.Mark {
 		return ImportResult{}, fault.New(fault.Conflict, "The file or its format has changed since the preview. Preview it again.")
 	}

@@ -243,7 +243,7 @@ func (t *table) finish(keyName string, rename func(*item) string) {
 func (it *item) encode(keyName string) encoding {
 	definition := it.definition.With(keyName, wire.Quote(it.exposed))
 	e := encoding{modern: wire.Flatten(definition.Raw())}
-	e.legacy, e.hash, e.tokens = e.modern, maphash.Bytes(hashSeed, e.modern), EstimateTokens(e.modern)
+	e.legacy, e.hash, e.tokens = e.modern, maphash.Bytes(hashSeed, e.modern), estimateTokens(e.modern)
 	if it.tool != nil {
 		if legacy := wire.Flatten(upstream.ForLegacyClient(definition).Raw()); !bytes.Equal(legacy, e.modern) {
 			e.legacy = legacy

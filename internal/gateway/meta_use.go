@@ -110,7 +110,7 @@ func (e *entry) advise(arguments wire.Raw, reply wire.Reply) wire.Reply {
 	if reply.Error != nil {
 		reply = wire.ToolText(reply.ErrorMessage(), true)
 	}
-	note := wire.ToolText(fmt.Sprintf("%s\nThe input schema of %s: %s", advice, e.name, e.inputSchema()), false)
-	content := append(wire.Elements(reply.Fields.Get("content")), wire.Elements(note.Fields.Get("content"))...)
+	note := wire.TextBlock(fmt.Sprintf("%s\nThe input schema of %s: %s", advice, e.name, e.inputSchema()))
+	content := append(wire.Elements(reply.Fields.Get("content")), note)
 	return wire.Result(reply.Fields.With("content", wire.Array(content)))
 }

@@ -41,15 +41,11 @@ func (u SecretUse) String() string {
 }
 
 func (g *Gateway) loadSecrets(ctx context.Context) error {
-	rows, err := g.store.AllSealed(ctx, store.KindSecret)
-	if err != nil {
-		return err
+	secrets, err := g.store.Secrets(ctx)
+	if err == nil {
+		g.secrets = secrets
 	}
-	g.secrets = map[string]string{}
-	for _, row := range rows {
-		g.secrets[row.Name] = string(row.Value)
-	}
-	return nil
+	return err
 }
 
 // putSecrets stores values, and returns the function that puts back the old

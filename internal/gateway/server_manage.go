@@ -17,7 +17,6 @@ import (
 	"mcpconsole/internal/glob"
 	"mcpconsole/internal/json5"
 	"mcpconsole/internal/wire"
-	"mcpconsole/store"
 )
 
 // Draft is an entry to probe or to save. It may hold secrets in the clear, and
@@ -122,11 +121,7 @@ func (g *Gateway) SaveServer(ctx context.Context, actor auth.User, draft Draft) 
 		if warnings = entry.Warnings(); draft.Patch != nil {
 			draft.Plain = e.doc.Server(name).Entry.ValueFields() // what is in the file by choice stays there
 		}
-		entry, secrets := entry.ExtractSecrets(name, draft.Plain)
-		for secret, value := range secrets {
-			e.secrets = append(e.secrets, store.Sealed{Kind: store.KindSecret, Name: secret, Server: strings.ToLower(name), Value: []byte(value)})
-		}
-		if e.text, err = config.PutServer(e.text, name, entry); err == nil && draft.Written != nil {
+		if err = e.putServer(name, entry, draft.Plain); err == nil && draft.Written != nil {
 			e.text, err = config.PutUnknown(e.text, name, draft.Written, draft.Version != "")
 		}
 		if err != nil {

@@ -23,13 +23,13 @@ func (g *Gateway) SetServerSecret(ctx context.Context, actor auth.User, name, fi
 		if err != nil {
 			return "", err
 		}
-		return "Set " + field + " of the server " + s.Name, e.moveSecrets(s.Name, entry, field)
+		return "Set " + field + " of the server " + s.Name, e.putServer(s.Name, entry, entry.FieldsBut(field))
 	})
 }
 
-// moveSecrets writes an entry with the secrets of one field in the store, and references in their place.
-func (e *edit) moveSecrets(server string, entry config.Entry, field string) (err error) {
-	entry, secrets := entry.ExtractSecrets(server, entry.FieldsBut(field))
+// putServer writes an entry with its secrets in the store and references in their place, but for the plain fields.
+func (e *edit) putServer(server string, entry config.Entry, plain []string) (err error) {
+	entry, secrets := entry.ExtractSecrets(server, plain)
 	for name, value := range secrets {
 		e.secrets = append(e.secrets, store.Sealed{Kind: store.KindSecret, Name: name, Server: strings.ToLower(server), Value: []byte(value)})
 	}

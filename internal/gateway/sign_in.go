@@ -143,7 +143,7 @@ func (g *Gateway) probeLogin(ctx context.Context, user auth.User, name string) (
 		return false, result.Status.Reason + ". " + result.Status.Remedy
 	}
 	// The status connection may be another user's, who has not signed in. Then this one lists the tools.
-	party := upstream.Party{User: user.ID, Audience: g.state.Load().rules.Roles[user.Role].Audience, Session: "try_" + user.ID}
+	party := upstream.Party{User: user.ID, Audience: g.state.Load().rules.Roles[user.Role].Audience, Session: passingSessionID(user)}
 	if s.perRequester() && s.live.Catalog() == nil && s.live.Status().State != Disabled {
 		g.report("list the tools of "+s.Name, s.live.Await(ctx, party))
 	}

@@ -87,10 +87,10 @@ func routeSkillFile(it *item, method string, params wire.Object) route {
 	if !wire.IsNull(given) && given.Kind() != '"' {
 		return route{offer: it.offer, refusal: wire.Fail(jsonrpc.CodeInvalidParams, "A skill's %q must be text.", skillArgument)}
 	}
-	loaded := wire.ToolText(it.skill.Render(wire.Text(given)), false)
-	r := route{offer: it.offer, gate: it.gate, tool: it.tool, params: params, answer: loaded.Fields}
+	text := it.skill.Render(wire.Text(given))
+	r := route{offer: it.offer, gate: it.gate, tool: it.tool, params: params, answer: wire.ToolText(text, false).Fields}
 	if method != wire.CallTool {
-		message := wire.Object{{Name: "role", Value: wire.Quote("user")}, {Name: "content", Value: wire.Elements(loaded.Fields.Get("content"))[0]}}
+		message := wire.Object{{Name: "role", Value: wire.Quote("user")}, {Name: "content", Value: wire.TextBlock(text)}}
 		r.answer = wire.Object{{Name: "description", Value: wire.Quote(it.skill.Description)}, {Name: "messages", Value: wire.Array([]wire.Raw{message.Raw()})}}
 	}
 	return r

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -139,10 +138,7 @@ func (g *Gateway) reapply(ctx context.Context) error {
 }
 
 func (g *Gateway) sources(secrets map[string]string) config.Sources {
-	return config.Sources{Getenv: os.LookupEnv, Home: g.options.Home, Secret: func(name string) (string, bool) {
-		value, ok := secrets[name]
-		return value, ok
-	}}
+	return config.OwnSources(g.options.Home, secrets)
 }
 
 func (g *Gateway) resolve(doc *config.Document, name string, entry config.Entry, secrets map[string]string) (*config.Resolved, error) {

@@ -71,10 +71,12 @@ func (o *offer) tool(name string) *item {
 	return nil
 }
 
+func passingSessionID(user auth.User) string { return "try_" + user.ID }
+
 // passingSession is outside any stored session, with the user's own reach.
 func passingSession(actor auth.User, agent string) *Session {
 	return newSession(store.Session{
-		ID: "try_" + actor.ID, Kind: kindTry, Name: "Try in the console", OwnerID: actor.ID,
+		ID: passingSessionID(actor), Kind: kindTry, Name: "Try in the console", OwnerID: actor.ID,
 		Agent: agent, Audience: string(config.Personal), Posture: string(policy.Full),
 	}, actor)
 }

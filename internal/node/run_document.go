@@ -128,10 +128,7 @@ func (r *runner) sources() config.Sources {
 			r.Logger.Error("cannot read the stored secrets", "error", err)
 		}
 	}
-	return config.Sources{Getenv: os.LookupEnv, Home: r.Home, Secret: func(name string) (string, bool) {
-		value, ok := secrets[name]
-		return value, ok
-	}}
+	return config.OwnSources(r.Home, secrets)
 }
 
 // desire says whether a server should be connected. A mistake may quote the
