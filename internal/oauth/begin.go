@@ -3,6 +3,7 @@ package oauth
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -92,8 +93,11 @@ func (f *flow) authorizeURL(a Account, p *discovery, state string) (string, erro
 			options = append(options, oauth2.SetAuthURLParam(name, value))
 		}
 	}
+	// The endpoint's own query stays, but no parameter may come twice.
 	endpoint := parse(p.AuthorizationEndpoint)
-	endpoint.Fragment, endpoint.RawQuery = "", endpoint.Query().Encode()
+	own := endpoint.Query()
+	maps.DeleteFunc(own, func(name string, _ []string) bool { return more.Get(name) != "" || slices.Contains(guarded, name) })
+	endpoint.Fragment, endpoint.RawQuery = "", own.Encode()
 	settings := oauth2.Config{ClientID: f.Grant.Client.ID, RedirectURL: f.Grant.Client.RedirectURI, Endpoint: oauth2.Endpoint{AuthURL: endpoint.String()}}
 	return settings.AuthCodeURL(state, options...), nil
 }
