@@ -24,8 +24,7 @@ func TestEveryReplicaReachesANode(t *testing.T) {
 	// A replica that comes back has a new id, which the node hears of from the other.
 	b.kill()
 	mustHold(t, viaA.call("laptop_m__recall", nil), "one process")
-	b.start()
-	b.await(onLaptop, "connected")
+	b.start() // its very first call waits for the node
 	mustHold(t, viaB.call("laptop_m__recall", nil), "one process")
 
 	b.run("mcp", "reconnect", onLaptop)

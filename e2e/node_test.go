@@ -56,8 +56,7 @@ func TestNodeFromCreateToRevoke(t *testing.T) {
 	mustNotHold(t, c.run("doctor"), "matches nothing")
 	m.dial()
 	c.await(onLaptop, "connected")
-	c.restart()
-	c.await(onLaptop, "connected")
+	c.restart() // the first list waits for the node
 	team.mustList("", "laptop_m__echo")
 	mustHold(t, admin.call("laptop_m__echo", nil), `"echo"`)
 

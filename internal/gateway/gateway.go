@@ -108,6 +108,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 		g.workers.Go(func() { g.watchDocument(ctx) })
 	}
 	if !options.Passive {
+		g.report("read which nodes to expect", g.expectNodes(ctx))
 		g.workers.Go(func() { g.watchSkills(ctx) })
 		g.workers.Go(func() { g.keepHouse(ctx) })
 		g.workers.Go(func() { g.logins.KeepFresh(ctx) })

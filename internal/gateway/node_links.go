@@ -54,6 +54,7 @@ func (g *Gateway) serveNode(ctx context.Context, row store.Node, link *node.Link
 			if err := g.boundNames(ctx, row.Name, link.Roster()); err != nil {
 				return err
 			}
+			defer n.arrived(row.Name)
 			return g.layOutNodes(context.WithoutCancel(ctx))
 		},
 	}, func() node.Hello {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/node"
@@ -17,6 +18,8 @@ import (
 type nodeLinks struct {
 	// stale is set while a revoked node's servers are still laid out. It is guarded by Gateway.writing.
 	stale bool
+	// expected is nil but for the moments after a start.
+	expected atomic.Pointer[expectedNodes]
 
 	mu     sync.Mutex
 	byName map[string]nodeLink

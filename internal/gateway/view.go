@@ -151,8 +151,9 @@ func (o *offer) unlisted(name string) *gate {
 // clients list only once; one server that hangs must not hold up the rest.
 const startGrace = 750 * time.Millisecond
 
-// awaitStarts waits a moment for servers that are just starting.
+// awaitStarts waits a moment for nodes that are expected, and for servers that are just starting.
 func (g *Gateway) awaitStarts(ctx context.Context) {
+	g.nodes.await(ctx)
 	starting := func(s *server) bool { return s.live.Starting(startGrace) }
 	for began := time.Now(); slices.ContainsFunc(g.state.Load().servers, starting) && ctx.Err() == nil && time.Since(began) < startGrace; {
 		time.Sleep(2 * time.Millisecond)
@@ -166,6 +167,7 @@ func (g *Gateway) settledView(ctx context.Context, s *Session) *view {
 
 // relistedView also waits, within the same moment, for the changes that servers have announced.
 func (g *Gateway) relistedView(ctx context.Context, s *Session) *view {
+	g.nodes.await(ctx)
 	ctx, cancel := context.WithTimeout(ctx, startGrace)
 	defer cancel()
 	party := s.party(g.settledView(ctx, s))

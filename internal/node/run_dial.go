@@ -13,7 +13,9 @@ import (
 )
 
 const (
-	// The pause between attempts doubles from shortestPause to longestPause.
+	// The pause between attempts is a small share of the time spent in vain, so that a
+	// console which comes back is found before its requests tire of waiting.
+	pauseShare    = 40
 	shortestPause = 50 * time.Millisecond
 	longestPause  = 10 * time.Second
 	// A link that lasted stableAfter was sound. After one that did not, the next waits longer.
@@ -60,8 +62,8 @@ func (r *replicas) lose(replica string, lasted time.Duration) {
 	notify.Wake(r.changed)
 }
 
-// due fires when it is time to dial, after so many attempts in vain. It is nil if every replica has a link.
-func (r *replicas) due(misses int) <-chan time.Time {
+// due fires when it is time to dial, after so long in vain. It is nil if every replica has a link.
+func (r *replicas) due(vain time.Duration) <-chan time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	complete, count := len(r.linked) > 0, 1
@@ -73,24 +75,24 @@ func (r *replicas) due(misses int) <-chan time.Time {
 		return nil
 	}
 	// It takes a round of attempts to meet every replica.
-	pause := min(shortestPause<<min(max(misses/count, r.unstable), 10), longestPause)
+	pause := min(max(vain/time.Duration(pauseShare*count), shortestPause<<min(r.unstable, 10)), longestPause)
 	return time.After(pause - rand.N(pause/2))
 }
 
 // keepLinked dials until there is a link to each replica. Behind a load
 // balancer there is no telling which one will answer. Links last as long as life.
 func (r *runner) keepLinked(ctx, life context.Context) error {
-	for misses, complaint := 0, ""; ; {
+	for since, complaint := time.Now(), ""; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-r.replicas.changed:
-			misses = 0
+			since = time.Now()
 			continue
-		case <-r.replicas.due(misses):
+		case <-r.replicas.due(time.Since(since)):
 		}
 		err := r.link(ctx, life)
-		switch misses++; {
+		switch {
 		case errors.Is(err, errRevoked):
 			return err
 		case err == nil:
