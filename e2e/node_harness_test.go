@@ -48,6 +48,16 @@ func (m machine) awaitLog(parts ...string) {
 	eventually(m.t, func() error { return lacks(m.log.String(), parts...) })
 }
 
+// awaitRefusal waits for a node whose token is no longer good to give up.
+func (m machine) awaitRefusal() {
+	m.t.Helper()
+	m.awaitLog("refuses this token")
+	if err := m.process.Wait(); err == nil {
+		m.t.Fatal("the refused node ended without an error")
+	}
+	m.process = nil
+}
+
 func (cl *client) awaitTool(name string, listed bool) {
 	cl.t.Helper()
 	eventually(cl.t, func() error {

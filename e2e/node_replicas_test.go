@@ -41,8 +41,6 @@ func TestEveryReplicaReachesANode(t *testing.T) {
 	a.run("node", "revoke", "laptop")
 	viaA.mustList("")
 	viaB.mustList("")
-	m.awaitLog("refuses this token")
-	_ = m.process.Wait()
-	m.process = nil
+	m.awaitRefusal()
 	j.awaitRunning(t, 0)
 }

@@ -36,7 +36,7 @@ func TestNodeFromCreateToRevoke(t *testing.T) {
 	mustHold(t, c.run("doctor", "--json"), `"ok": true`)
 	mustHold(t, c.refused("node", "create", "Laptop"), "already a node")
 	mustHold(t, c.refused("node", "create", "my_laptop"), "lower-case letters")
-	for _, edit := range [][]string{{"disable"}, {"unset"}, {"configure", "--timeout", "5"}, {"tools", "--exclude", "echo"}} {
+	for _, edit := range [][]string{{"unset"}, {"configure", "--timeout", "5"}, {"tools", "--exclude", "echo"}} {
 		mustHold(t, c.refused(append([]string{"mcp", edit[0], onLaptop}, edit[1:]...)...), "configured on the node laptop")
 	}
 
@@ -66,11 +66,7 @@ func TestNodeFromCreateToRevoke(t *testing.T) {
 	}
 	c.run("node", "revoke", "laptop")
 	admin.mustList("")
-	m.awaitLog("refuses this token")
-	if err := m.process.Wait(); err == nil {
-		t.Fatal("the revoked node ended without an error")
-	}
-	m.process = nil
+	m.awaitRefusal()
 	j.awaitRunning(t, 0)
 	mustHold(t, c.document(), "// mine")
 	mustNotHold(t, c.document()+c.api("GET", "/grants", nil)+c.run("node", "list"), "laptop")

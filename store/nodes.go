@@ -40,6 +40,11 @@ func (s *Store) SawNode(ctx context.Context, tokenHash string) error {
 	return s.write(ctx, stmt(`UPDATE nodes SET seen_at = $2 WHERE token_hash = $1`, tokenHash, millis(time.Now())))
 }
 
+// SetNodeToken replaces a node's token, or returns ErrNotFound.
+func (s *Store) SetNodeToken(ctx context.Context, name, tokenHash string) error {
+	return s.writeOne(ctx, `UPDATE nodes SET token_hash = $2 WHERE name = $1`, name, tokenHash)
+}
+
 // DeleteNode removes a node, or returns ErrNotFound.
 func (s *Store) DeleteNode(ctx context.Context, name string) error {
 	return s.writeOne(ctx, `DELETE FROM nodes WHERE name = $1`, name)

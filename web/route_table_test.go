@@ -108,6 +108,7 @@ user   POST   /api/v1/tokens
 owner  DELETE /api/v1/tokens/{token}
 admin  GET    /api/v1/nodes
 admin  POST   /api/v1/nodes
+admin  POST   /api/v1/nodes/{node}/token
 admin  DELETE /api/v1/nodes/{node}
 admin  GET    /api/v1/users
 admin  POST   /api/v1/users

@@ -11,6 +11,7 @@ import (
 func nodeAPI(r chi.Router, a *api.API) {
 	r.Get("/nodes", api.Serve(a, (*api.API).NodeList))
 	r.Post("/nodes", api.Serve(a, (*api.API).NodeCreate))
+	r.Post("/nodes/{node}/token", api.Serve(a, (*api.API).NodeRotateToken))
 	r.Delete("/nodes/{node}", api.Serve(a, (*api.API).NodeRevoke))
 }
 

@@ -27,6 +27,11 @@ func (a *API) NodeCreate(r *Request) (gateway.NewNode, error) {
 	return a.Gateway.CreateNode(r.Context(), r.User, body.Name)
 }
 
+// NodeRotateToken replaces a node's token.
+func (a *API) NodeRotateToken(r *Request) (gateway.NewNode, error) {
+	return a.Gateway.RotateNodeToken(r.Context(), r.User, r.param("node"))
+}
+
 // NodeRevoke deletes a node, and cuts its link.
 func (a *API) NodeRevoke(r *Request) (Done, error) {
 	return done, a.Gateway.RevokeNode(r.Context(), r.User, r.param("node"))

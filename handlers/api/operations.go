@@ -68,9 +68,10 @@ var operations = map[string]operation{
 	"POST /tokens":                {summary: "Make an API token, or one for /metrics", body: reflect.TypeFor[gateway.TokenOptions]()},
 	"DELETE /tokens/{token}":      {summary: "Revoke an API token"},
 
-	"GET /nodes":           {summary: "List the nodes"},
-	"POST /nodes":          {summary: "Make a node and its token", body: reflect.TypeFor[NodeRequest]()},
-	"DELETE /nodes/{node}": {summary: "Revoke a node"},
+	"GET /nodes":               {summary: "List the nodes"},
+	"POST /nodes":              {summary: "Make a node and its token", body: reflect.TypeFor[NodeRequest]()},
+	"POST /nodes/{node}/token": {summary: "Replace a node's token, and keep its grants"},
+	"DELETE /nodes/{node}":     {summary: "Revoke a node"},
 
 	"GET /sessions":                      {summary: "List the sessions"},
 	"POST /sessions":                     {summary: "Make a session and its token", body: reflect.TypeFor[gateway.SessionOptions]()},

@@ -24,7 +24,7 @@ var (
 // or under one command. A new command so gets its completion from its usage.
 var argumentLists = map[string]nameList{
 	"SERVER": serverList, "SESSION": sessionList, "USER": userList,
-	"mcp NAME": serverList, "session NAME": sessionList, "users NAME": userList,
+	"mcp NAME": serverList, "session NAME": sessionList, "users NAME": userList, "node NAME": {"/nodes", "nodes", "name"},
 	"revoke ID": {"/grants", "grants", "id"}, "secrets NAME": {"/secrets", "secrets", "name"}, "approvals ID": {"/approvals", "approvals", "id"},
 }
 

@@ -29,11 +29,14 @@ func (a *app) nodeCommand() *cobra.Command {
 			Use: "create NAME", Short: "Make a node, and print the command that connects it", Args: cobra.ExactArgs(1),
 			Example: "  console node create laptop",
 			RunE: func(c *cobra.Command, args []string) error {
-				created, err := call[gateway.NewNode](c.Context(), a, http.MethodPost, "/nodes", api.NodeRequest{Name: args[0]})
-				return a.report(created, err, func() {
-					a.say("%s", created.Command)
-					a.note("%s", strings.TrimSpace("Run this on "+created.Name+". The token is shown only this once. "+created.Caveat))
-				})
+				return a.showNodeToken(call[gateway.NewNode](c.Context(), a, http.MethodPost, "/nodes", api.NodeRequest{Name: args[0]}))
+			},
+		},
+		&cobra.Command{
+			Use: "rotate-token NAME", Short: "Disconnect a node and give it a new token, keeping its grants", Args: cobra.ExactArgs(1),
+			Example: "  console node rotate-token laptop",
+			RunE: func(c *cobra.Command, args []string) error {
+				return a.showNodeToken(call[gateway.NewNode](c.Context(), a, http.MethodPost, path("/nodes/%s/token", args[0]), nil))
 			},
 		},
 		&cobra.Command{
@@ -59,6 +62,13 @@ func (a *app) nodeCommand() *cobra.Command {
 		},
 		a.nodeRunCommand(),
 	)
+}
+
+func (a *app) showNodeToken(node gateway.NewNode, err error) error {
+	return a.report(node, err, func() {
+		a.say("%s", node.Command)
+		a.note("%s", strings.TrimSpace("Run this on "+node.Name+". The token is shown only this once. "+node.Caveat))
+	})
 }
 
 func (a *app) nodeRunCommand() *cobra.Command {

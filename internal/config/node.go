@@ -43,13 +43,48 @@ func hasNodeMark(name string) bool {
 	return len(name) >= len(nodeMark) && strings.EqualFold(name[:len(nodeMark)], nodeMark)
 }
 
-// RemoveNode deletes what audiences and agents say about a node's servers by name.
+// DisabledOnNodesKey, under mcp, is the console's switch for servers whose entries it does not have.
+const DisabledOnNodesKey = "disabledOnNodes"
+
+func (r *reader) disabledOnNodes(n *json5.Node, path string, d *Document) {
+	r.read(n, path, &d.DisabledOnNodes)
+	for _, item := range n.Children {
+		if node, server := NodeOf(item.Text); ValidNodeName(node) != nil || server == "" || strings.Contains(server, "*") {
+			r.fail(item, path, "%s takes whole names of nodes' servers, such as node:laptop/files", path)
+		}
+	}
+}
+
+// DisablesOnNode reports whether the document switches a node's server off.
+func (d *Document) DisablesOnNode(name string) bool {
+	return slices.ContainsFunc(d.DisabledOnNodes, func(off string) bool { return strings.EqualFold(off, name) })
+}
+
+// SwitchOnNode returns the document's text with a node's server switched on or off.
+func (d *Document) SwitchOnNode(text []byte, name string, on bool) ([]byte, error) {
+	if d.DisablesOnNode(name) != on {
+		return text, nil
+	}
+	off := slices.DeleteFunc(slices.Clone(d.DisabledOnNodes), func(off string) bool { return strings.EqualFold(off, name) })
+	if !on {
+		off = append(off, name)
+	} else if len(off) == 0 {
+		return edit(text, func(root *json5.Node) error {
+			prune(root.Get("mcp"), func(n *json5.Node) bool { return n.Key == DisabledOnNodesKey })
+			return nil
+		})
+	}
+	return json5.Set(text, []string{"mcp", DisabledOnNodesKey}, off)
+}
+
+// RemoveNode deletes what the document says about a node's servers by name.
 func RemoveNode(text []byte, node string) ([]byte, error) {
 	its := func(name string) bool {
 		owner, _ := NodeOf(name)
 		return owner == node
 	}
 	return edit(text, func(root *json5.Node) error {
+		prune(root.Get("mcp", DisabledOnNodesKey), func(n *json5.Node) bool { return its(n.Text) })
 		for _, owner := range slices.Concat(children(root.Get("audiences")), children(root.Get("agents"))) {
 			prune(owner.Get("servers"), func(n *json5.Node) bool { return its(n.Text) })
 			for _, byServer := range []string{"grants", "serverDefaults", "toolOverrides"} {

@@ -78,11 +78,14 @@ func (n *nodeLinks) close() {
 }
 
 // servers returns the servers of every connected node, in a steady order.
-func (n *nodeLinks) servers() (all []*server) {
+func (n *nodeLinks) servers(doc *config.Document) (all []*server) {
 	links := n.all()
 	for _, name := range slices.Sorted(maps.Keys(links)) {
 		for _, hosted := range links[name].Roster().Servers {
 			entry := &config.Server{Name: hosted.Live.Name, Entry: hosted.Entry, Raw: wire.Encode(hosted.Entry)}
+			if doc.DisablesOnNode(entry.Name) {
+				entry.Entry.Enabled = new(false)
+			}
 			all = append(all, &server{Server: policy.Server{Name: entry.Name, Entry: &entry.Entry}, config: entry, live: hosted.Live, hosted: hosted})
 		}
 	}

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -15,6 +16,8 @@ import (
 	"mcpconsole/internal/node"
 	"mcpconsole/store"
 )
+
+const nodeTokenKind = "mccnode"
 
 // NodeInfo is a node as it is now.
 type NodeInfo struct {
@@ -109,11 +112,35 @@ func (g *Gateway) CreateNode(ctx context.Context, actor auth.User, name string) 
 		if err := g.forgetNode(ctx, actor, name); err != nil {
 			return "", err
 		}
-		token, hash := auth.NewToken("mccnode")
+		token, hash := auth.NewToken(nodeTokenKind)
 		created = describeNewNode(name, token, g.BaseURL())
 		return "Created the node " + name, g.store.AddNode(ctx, name, hash)
 	})
 	return created, err
+}
+
+// RotateNodeToken gives a node a new token, and cuts the link of the old one. Its grants stay.
+func (g *Gateway) RotateNodeToken(ctx context.Context, actor auth.User, name string) (rotated NewNode, err error) {
+	name = strings.ToLower(name)
+	err = g.manage(ctx, actor, func(ctx context.Context) (string, error) {
+		token, hash := auth.NewToken(nodeTokenKind)
+		if err := g.cutNode(ctx, name, g.store.SetNodeToken(ctx, name, hash)); err != nil {
+			return "", err
+		}
+		rotated = describeNewNode(name, token, g.BaseURL())
+		return sentence("Replaced the token of the node %s", name)
+	})
+	return rotated, err
+}
+
+// cutNode follows up the write that took a node's token away.
+func (g *Gateway) cutNode(ctx context.Context, name string, written error) error {
+	if errors.Is(written, store.ErrNotFound) {
+		return fault.New(fault.NotFound, "There is no node named %q.", name)
+	} else if written != nil {
+		return written
+	}
+	return g.cutRevokedNodes(ctx)
 }
 
 func describeNewNode(name, token, url string) NewNode {
@@ -130,12 +157,7 @@ func describeNewNode(name, token, url string) NewNode {
 func (g *Gateway) RevokeNode(ctx context.Context, actor auth.User, name string) error {
 	name = strings.ToLower(name)
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
-		if err := g.store.DeleteNode(ctx, name); errors.Is(err, store.ErrNotFound) {
-			return "", fault.New(fault.NotFound, "There is no node named %q.", name)
-		} else if err != nil {
-			return "", err
-		}
-		if err := g.cutRevokedNodes(ctx); err != nil {
+		if err := g.cutNode(ctx, name, g.store.DeleteNode(ctx, name)); err != nil {
 			return "", err
 		}
 		// The node is out even if the document cannot be written. CreateNode tries again.
@@ -162,6 +184,24 @@ func (g *Gateway) forgetNode(ctx context.Context, actor auth.User, name string) 
 		err = errors.Join(err, g.forget(ctx, key))
 	}
 	return errors.Join(err, listErr)
+}
+
+// switchOnNode flips the console's switch for a node's server, which the node keeps running.
+func (g *Gateway) switchOnNode(ctx context.Context, actor auth.User, name string, on bool) error {
+	return g.editDocument(ctx, actor, func(e *edit) (note string, err error) {
+		// One that is switched off here needs no link to be switched on.
+		if !e.doc.DisablesOnNode(name) {
+			s, err := e.server(name)
+			if err != nil {
+				return "", err
+			} else if on && s.hosted != nil && !s.hosted.Entry.IsEnabled() {
+				return "", s.errOnNode()
+			}
+			name = s.Name
+		}
+		e.text, err = e.doc.SwitchOnNode(e.text, name, on)
+		return "Switched the server " + name + " " + onOff(on), cmp.Or(err, g.overridden("mcp", config.DisabledOnNodesKey))
+	})
 }
 
 // nodeName is empty unless a node runs the server.

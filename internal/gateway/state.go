@@ -88,7 +88,7 @@ func (g *Gateway) layOut(doc *config.Document, files acceptedFiles) *state {
 	for _, path := range slices.Sorted(maps.Keys(users)) {
 		add(files[path].Servers, path, users[path])
 	}
-	for _, s := range g.nodes.servers() {
+	for _, s := range g.nodes.servers(doc) {
 		if st.byKey[s.Key()] == nil { // an entry of the document that has such a name is held, and says why
 			st.byKey[s.Key()], st.servers, named = s, append(st.servers, s), append(named, &s.Server)
 		}
@@ -121,6 +121,8 @@ func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *confi
 			s.useLogin(want.Spec)
 			want.Cache = caches[s.Key()]
 			desired = append(desired, want)
+		} else {
+			s.live.SwitchOff(doc.DisablesOnNode(s.Name))
 		}
 	}
 	for i, live := range g.manager.Apply(upstream.Settings{Limits: doc.Limits, IdleTimeout: doc.IdleTimeout, Owner: owner.ID}, desired) {

@@ -27,6 +27,8 @@ type Host interface {
 type hosted struct {
 	Host
 	connections atomic.Int64
+	// off, if set, stands in for the status that the host reports.
+	off atomic.Pointer[Status]
 	// own holds the catalogs that differ from the server's, by slot key.
 	own atomic.Pointer[map[string]*Catalog]
 }
@@ -47,6 +49,15 @@ func (m *Manager) Hosted(name string, old *Server, host Host) *Server {
 // Declare gives a hosted server the settings that are not about connecting.
 func (s *Server) Declare(entry config.Entry) {
 	s.current.Store(&config.Resolved{Name: s.Name, Entry: entry})
+}
+
+// SwitchOff shows a hosted server as disabled, or again as its host reports it.
+func (s *Server) SwitchOff(off bool) {
+	if !off {
+		s.hosted.off.Store(nil)
+		return
+	}
+	s.hosted.off.CompareAndSwap(nil, &Status{State: Disabled, Action: ActionEnable, Reason: "Switched off in the console", Since: time.Now()})
 }
 
 // call holds a host to what a server of the console's own could do to a caller.

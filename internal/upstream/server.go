@@ -58,6 +58,11 @@ func (s *Server) observeLatency(d time.Duration) { s.latency.Store(int64(max(d, 
 
 // Status returns the present status.
 func (s *Server) Status() Status {
+	if s.hosted != nil {
+		if off := s.hosted.off.Load(); off != nil {
+			return *off
+		}
+	}
 	s.statusMu.Lock()
 	defer s.statusMu.Unlock()
 	return s.history[len(s.history)-1]
