@@ -40,24 +40,22 @@ func (s *Store) DeriveKey(purpose string) []byte {
 func (s *Store) KeyFile() string { return s.keyFile }
 
 // unlock checks that the database is encrypted with one of the keys, and a new one with the first.
-func (s *Store) unlock(ctx context.Context, o Options) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		seeds, err := scanAll(ctx, tx, sealedColumns, selectSealed, kindSeed)
-		if err == nil {
-			err = s.loadKeys(o, len(seeds) == 0)
-		}
-		if err != nil {
-			return err
-		}
-		if len(seeds) == 0 {
-			s.seed = randomKey()
-			return execAll(ctx, tx, putSealed(s.keys.list()[0], Sealed{Kind: kindSeed, Value: s.seed}))
-		}
-		if s.seed, err = s.keys.open(seeds[0].label(), seeds[0].Value); err != nil {
-			return fmt.Errorf("%s is not the key that this database was encrypted with", s.keySource())
-		}
-		return nil
-	})
+func (s *Store) unlock(ctx context.Context, tx *sql.Tx, o Options) error {
+	seeds, err := scanAll(ctx, tx, sealedColumns, selectSealed, kindSeed)
+	if err == nil {
+		err = s.loadKeys(o, len(seeds) == 0)
+	}
+	if err != nil {
+		return err
+	}
+	if len(seeds) == 0 {
+		s.seed = randomKey()
+		return execAll(ctx, tx, putSealed(s.keys.list()[0], Sealed{Kind: kindSeed, Value: s.seed}))
+	}
+	if s.seed, err = s.keys.open(seeds[0].label(), seeds[0].Value); err != nil {
+		return fmt.Errorf("%s is not the key that this database was encrypted with", s.keySource())
+	}
+	return nil
 }
 
 // loadKeys reads one key or, as there are while a rotation is under way, several.

@@ -42,6 +42,22 @@ func TestReplicasStartTogether(t *testing.T) {
 	}
 }
 
+func TestRefusedStartLeavesTheDatabaseEmpty(t *testing.T) {
+	o := postgresOptions(t)
+	o.Key = "short"
+	if _, err := Open(t.Context(), o); err == nil {
+		t.Fatal("the key was taken")
+	}
+	s, err := connect(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if tables, err := readOne(t.Context(), s, scalar[int], `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()`); err != nil || tables != 0 {
+		t.Fatalf("%d tables, which a restore would refuse to replace: %v", tables, err)
+	}
+}
+
 func TestErrorsDoNotShowTheDatabasePassword(t *testing.T) {
 	o := postgresOptions(t)
 	_, place, _ := strings.Cut(o.DatabaseURL, "@")

@@ -55,9 +55,13 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.transact(unhurried(ctx), s.upgrade); err == nil {
-		err = s.unlock(unhurried(ctx), o)
-	}
+	// One transaction, so that a start with the wrong key leaves the schema as it was.
+	err = s.transact(unhurried(ctx), func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.upgrade(ctx, tx); err != nil {
+			return err
+		}
+		return s.unlock(ctx, tx, o)
+	})
 	if err == nil {
 		err = s.startCallWriter(ctx)
 	}
