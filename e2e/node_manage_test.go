@@ -43,6 +43,7 @@ func TestNodeKeepsItsGrantsUnderANewToken(t *testing.T) {
 	c.await(onLaptop, "connected")
 	c.run("mcp", "tools", onLaptop, "--grant", "echo", "--audience", "team")
 	team := c.connect(c.newToken("ci", object{"audience": "team"}), legacy)
+	mustNotHold(t, c.api("GET", "/servers", nil), "not under mcp.servers")
 	mustHold(t, c.refused("node", "rotate-token", "desk"), "no node named")
 
 	m.token = fromJSON[struct{ Token string }](t, c.run("node", "rotate-token", "laptop", "--json")).Token

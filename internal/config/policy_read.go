@@ -104,7 +104,7 @@ func (r *reader) checkServers(owner *json5.Node, path string, d *Document) {
 
 // checkServer only warns, so that a server can be commented out for a while.
 func (r *reader) checkServer(n *json5.Node, path, name string, d *Document) {
-	if _, fromFile := WrittenName(name); d.Server(name) == nil && name != "*" && name != SkillServer && !fromFile {
+	if _, fromFile := WrittenName(name); d.Server(name) == nil && name != "*" && name != SkillServer && !fromFile && !hasNodeMark(name) {
 		r.warn(n, path, "%s names %q, which is not under mcp.servers", path, name)
 	}
 }

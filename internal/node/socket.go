@@ -92,7 +92,7 @@ func (o Options) checkURL() error {
 	return nil
 }
 
-var errRevoked = fault.New(fault.Unauthorized, "The console refuses this token: it is wrong, or has been revoked. `console node create NAME` makes a new one.")
+var errRevoked = fault.New(fault.Unauthorized, "The console refuses this token: it is wrong, or has been revoked. `console node rotate-token NAME` makes a new one for a node that still exists.")
 
 // client follows no redirect, which could lead the token elsewhere.
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
