@@ -40,7 +40,7 @@ func (a *app) agentsCommand() *cobra.Command {
 			Example: "  console agents accept /srv/research/mcp-config.yaml 5c0f3b7e91a24d68b0e7f412",
 			RunE: func(c *cobra.Command, args []string) error {
 				file := args[0]
-				if absolute, err := filepath.Abs(file); err == nil && remoteURL() == "" {
+				if absolute, err := filepath.Abs(file); err == nil && !isRemote() {
 					file = absolute
 				}
 				done, err := call[api.Done](c.Context(), a, http.MethodPost, "/agent-files/accept", api.Acceptance{Path: file, Hash: args[1]})

@@ -73,7 +73,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	}
 	overwrite := command.Flags().Bool("overwrite", false, "replace the data that is there")
 	command.RunE = func(c *cobra.Command, args []string) error {
-		if remoteURL() != "" {
+		if isRemote() {
 			return fault.New(fault.Invalid, "CONSOLE_URL is set, but a restore does not go through a running console. Unset it, on the machine that has the data.")
 		}
 		backup := a.Stdin

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,9 @@ func (a *app) connectCommand() *cobra.Command {
 				return errors.New("set CONSOLE_TOKEN to a session token; `console session create NAME` makes one")
 			}
 			locate := runningURL
-			if base := cmp.Or(baseURL(url), remoteURL()); base != "" {
+			if base, err := givenURL(url); err != nil {
+				return err
+			} else if base != "" {
 				locate = func() string { return base }
 			}
 			return bridge.Run(c.Context(), bridge.Options{In: a.Stdin, Out: a.Stdout, Token: token, Locate: locate})

@@ -122,7 +122,7 @@ func (f *entryFlags) build(command *cobra.Command, target []string) (e config.En
 
 // anchorPaths makes paths mean to the console what they meant in this shell.
 func anchorPaths(e *config.Entry) {
-	if remoteURL() != "" {
+	if isRemote() {
 		return
 	}
 	paths := []*string{&e.Cwd, &e.CACert, &e.ClientCert, &e.ClientKey}

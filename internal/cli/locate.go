@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,13 +14,20 @@ import (
 	"time"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/home"
 )
 
-// baseURL takes the console's URL also as people copy it from a snippet, with /mcp.
-func baseURL(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), "/mcp") }
+func isRemote() bool { return os.Getenv("CONSOLE_URL") != "" }
 
-func remoteURL() string { return baseURL(os.Getenv("CONSOLE_URL")) }
+// givenURL takes the console's URL from a flag, else CONSOLE_URL, also as people copy it from a snippet, with /mcp.
+func givenURL(flag string) (string, error) {
+	address := strings.TrimSpace(cmp.Or(flag, os.Getenv("CONSOLE_URL")))
+	if u, err := url.Parse(address); address != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
+		return "", fault.New(fault.Invalid, "--url and CONSOLE_URL take the console's address with its scheme, such as https://console.example.com.")
+	}
+	return strings.TrimSuffix(strings.TrimRight(address, "/"), "/mcp"), nil
+}
 
 // connect finds the console: the one at CONSOLE_URL, the one running in the
 // home folder, or else one opened in this process.
@@ -26,7 +35,11 @@ func (a *app) connect(ctx context.Context) error {
 	if a.client != nil {
 		return nil
 	}
-	c := &client{http: &http.Client{}, url: remoteURL(), token: os.Getenv("CONSOLE_TOKEN")}
+	address, err := givenURL("")
+	if err != nil {
+		return err
+	}
+	c := &client{http: &http.Client{}, url: address, token: strings.TrimSpace(os.Getenv("CONSOLE_TOKEN"))}
 	if c.url != "" {
 		if a.client = c; c.token == "" {
 			return errors.New("CONSOLE_URL is set, so CONSOLE_TOKEN must hold an API token for that console")

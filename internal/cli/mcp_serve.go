@@ -63,7 +63,9 @@ func (a *app) connectAs(ctx context.Context, flags serveFlags) (err error) {
 			return err
 		}
 	}
-	if address := cmp.Or(baseURL(flags.url), remoteURL()); address != "" {
+	if address, err := givenURL(flags.url); err != nil {
+		return err
+	} else if address != "" {
 		if secret = cmp.Or(secret, os.Getenv("CONSOLE_TOKEN")); secret == "" {
 			return errors.New("a console at a URL needs --token, --token-file or --password-file")
 		}

@@ -87,8 +87,10 @@ func (a *app) nodeRunCommand() *cobra.Command {
 			} else if options.Token == "" {
 				return errors.New("give the node's token with --token-file or CONSOLE_NODE_TOKEN; `console node create NAME` makes one")
 			}
-			options.URL, options.Config = cmp.Or(baseURL(options.URL), remoteURL()), cmp.Or(options.Config, filepath.Join(h.Dir, "console.json"))
-			options.JSON = a.json
+			if options.URL, err = givenURL(options.URL); err != nil {
+				return err
+			}
+			options.Config, options.JSON = cmp.Or(options.Config, filepath.Join(h.Dir, "console.json")), a.json
 			return a.Node(c.Context(), h, options)
 		},
 	}

@@ -21,7 +21,7 @@ func (a *app) tokenCommand() *cobra.Command {
 			return a.report(created, err, func() {
 				if created.Metrics {
 					a.say("%s", created.Token)
-					a.note("The token reaches only %s/metrics, and is shown only this once. Expires: %s.", created.URL, when(created.Expires))
+					a.note("The token reaches only /metrics, and is shown only this once. Expires: %s.", when(created.Expires))
 					return
 				}
 				a.say("CONSOLE_URL=%s\nCONSOLE_TOKEN=%s", created.URL, created.Token)
