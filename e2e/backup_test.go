@@ -43,6 +43,7 @@ func TestBackupIsPrivateAndRestoreIsCareful(t *testing.T) {
 	mustHold(t, c.refused("restore", file, "--overwrite"), "a console already runs")
 
 	fresh := newConsole(t, nil)
+	mustHold(t, fresh.refused("backup", file, "--overwrite"), "has no database")
 	mustHold(t, fresh.refused("restore", file), "secret.key is missing")
 	mustHold(t, fresh.refused("restore", c.documentPath()), "not a backup")
 	fresh.env = []string{"CONSOLE_SECRET_KEY=" + storetest.Key}

@@ -22,6 +22,11 @@ const documentFile = "console.json"
 // stateFiles are what a restore replaces.
 var stateFiles = []string{databaseFile, databaseFile + "-wal", databaseFile + "-shm", documentFile}
 
+// HasDatabase reports whether Open would find a database, and not make a new one in the home folder.
+func (o Options) HasDatabase() bool {
+	return o.DatabaseURL != "" || slices.Contains(stateFilesIn(o.Home), databaseFile)
+}
+
 // restoreToHome builds the files in a folder of their own. It never opens the old database, which may be damaged.
 func restoreToHome(ctx context.Context, o Options, file io.Reader, overwrite bool) (done Restored, err error) {
 	b, err := readBackup(file, o)

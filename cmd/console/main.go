@@ -14,5 +14,5 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(cli.Run(ctx, cli.Program{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Serve: serve, Node: runNode, Embed: embed, Restore: restore}, os.Args[1:]))
+	os.Exit(cli.Run(ctx, cli.Program{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Serve: serve, Node: runNode, Embed: embed, HasData: hasData, Restore: restore}, os.Args[1:]))
 }

@@ -44,6 +44,8 @@ func storeOptions(h home.Home) store.Options {
 	return store.Options{Home: h.Dir, Key: os.Getenv("CONSOLE_SECRET_KEY"), DatabaseURL: os.Getenv("CONSOLE_DATABASE_URL")}
 }
 
+func hasData(h home.Home) bool { return storeOptions(h).HasDatabase() }
+
 func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
 	redactor := at.redactor
 	c := &console{logger: at.logger}

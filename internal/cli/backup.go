@@ -30,6 +30,7 @@ func (a *app) backupCommand() *cobra.Command {
 		} else if name != "-" && err == nil && !*overwrite {
 			return fault.New(fault.Conflict, "%s exists. --overwrite replaces it.", name)
 		}
+		a.needsData = true
 		backup, err := a.fetch(c.Context(), http.MethodPost, "/backup")
 		if err != nil {
 			return err

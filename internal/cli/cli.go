@@ -31,6 +31,8 @@ type Program struct {
 	Node func(ctx context.Context, h home.Home, options NodeOptions) error
 	// Embed opens a console inside this process, for one command. The caller holds the folder's lock.
 	Embed func(ctx context.Context, h home.Home) (handler http.Handler, shut func(), err error)
+	// HasData reports whether the folder, or else the environment, has a database to open.
+	HasData func(h home.Home) bool
 	// Restore fills the folder, or the database that the environment names, from a backup.
 	Restore func(ctx context.Context, h home.Home, backup io.Reader, overwrite bool) (gateway.Restored, error)
 }
@@ -42,6 +44,8 @@ type app struct {
 	client *client
 	// serving holds the flags of serve.
 	serving ServeOptions
+	// needsData is set by a command for which a new, empty console would be a wrong answer.
+	needsData bool
 	// stdinRead is set once stdin has been used up.
 	stdinRead bool
 }

@@ -85,6 +85,10 @@ func (a *app) reach(ctx context.Context, h home.Home, c *client) error {
 const lockPoll = 10 * time.Millisecond
 
 func (a *app) embed(ctx context.Context, h home.Home, c *client, release func()) error {
+	if a.needsData && !a.HasData(h) {
+		release()
+		return fault.New(fault.NotFound, "No console runs in %s, and it has no database. Set CONSOLE_HOME, CONSOLE_DATABASE_URL or CONSOLE_URL to the one that you mean.", h.Dir)
+	}
 	handler, shut, err := a.Embed(ctx, h)
 	if err != nil {
 		release()
