@@ -202,6 +202,31 @@ func TestDrainRefusesARequestOnAnOpenConnection(t *testing.T) {
 	exit()
 }
 
+func TestDrainServesWhatAProxyWasSending(t *testing.T) {
+	t.Parallel()
+	c := newConsole(t, nil, "CONSOLE_TRUSTED_PROXY=127.0.0.1", "CONSOLE_PUBLIC_URL=https://console.example.com")
+	token := c.run("session", "create", "late", "--json")
+	token = fromJSON[struct{ Token string }](t, token).Token
+	// The grace is short, and a busy machine may miss it.
+	eventually(t, func() error {
+		c.start()
+		late, err := net.Dial("tcp", strings.TrimPrefix(c.url, "http://"))
+		must(t, err)
+		defer late.Close()
+		const body = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+		fmt.Fprintf(late, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
+			"Content-Length: %d\r\nExpect: 100-continue\r\n\r\n", token, len(body))
+		replies := bufio.NewReader(late)
+		_, err = replies.ReadString('\n')
+		must(t, err)
+		defer c.terminate()()
+		c.awaitClosedPort()
+		fmt.Fprint(late, body)
+		answer, _ := io.ReadAll(replies)
+		return lacks(string(answer), "200 OK", `"tools"`)
+	})
+}
+
 func TestDrainDelayFailsReadinessWhileCallsAreServed(t *testing.T) {
 	t.Parallel()
 	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{})}), "CONSOLE_DRAIN_DELAY=1h")

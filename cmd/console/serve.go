@@ -25,6 +25,9 @@ import (
 // as live heap, which spares a small console a collection every few hundred calls.
 const ballastBytes = 8 << 20
 
+// proxyGrace lets in the requests that a proxy was sending as the port closed. It would pass a refusal on to its client.
+const proxyGrace = 250 * time.Millisecond
+
 func serve(ctx context.Context, h home.Home, options cli.ServeOptions) error {
 	redactor := &redact.Set{}
 	logger := newLogger(os.Stderr, redactor, options.LogLevel, options.LogsJSON())
@@ -85,6 +88,9 @@ func (c *console) run(ctx context.Context, h home.Home, ports listeners, options
 	// A refused connection is the one failure that every client and balancer knows to be safe to retry.
 	h.Withdraw()
 	ports.close()
+	if len(options.TrustedProxies) > 0 {
+		time.Sleep(proxyGrace)
+	}
 	c.drain(options.DrainTime)
 	endRequests()
 	lastWords, cancel := context.WithTimeout(context.Background(), time.Second)
