@@ -140,7 +140,7 @@ func readReply(response *http.Response, isRequest bool, hear func([]byte)) (wire
 			hear(body) // the answer to a batch
 			return wire.Reply{}, nil
 		}
-		return wire.Reply{}, cmp.Or(err, fmt.Errorf("the console answered HTTP %d: %s", response.StatusCode, plain.Line(string(body), 300)))
+		return wire.Reply{}, cmp.Or(err, fmt.Errorf("the console answered HTTP %d: %s", response.StatusCode, plain.Gist(body)))
 	}
 	for events := wire.NewEventReader(response.Body, 4<<10, maxMessage); ; {
 		_, data, err := events.Event()

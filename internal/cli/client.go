@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -109,7 +108,8 @@ func (a *app) send(ctx context.Context, method, route string, body any, withProg
 	}
 	if kind := response.Header.Get("Content-Type"); !strings.Contains(kind, "json") && kind != api.CSVType && kind != api.BackupType {
 		defer response.Body.Close()
-		return nil, fmt.Errorf("%s answered HTTP %d: %s", a.client.url, response.StatusCode, gist(response.Body))
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10))
+		return nil, fmt.Errorf("%s answered HTTP %d: %s", a.client.url, response.StatusCode, plain.Gist(text))
 	}
 	if kind, _, _ := strings.Cut(a.client.token, "_"); response.StatusCode == http.StatusUnauthorized && otherTokens[kind] != "" {
 		defer response.Body.Close()
@@ -120,14 +120,3 @@ func (a *app) send(ctx context.Context, method, route string, body any, withProg
 
 // otherTokens names, by how they start, the tokens that people give in the place of an API token.
 var otherTokens = map[string]string{"mcc": "a session's", "mccnode": "a node's", "mccmetrics": "one for metrics"}
-
-var pageTitle = regexp.MustCompile(`(?is)<title>(.*?)</title>`)
-
-// gist returns the start of an answer that is not the API's, or the title of a proxy's error page.
-func gist(body io.Reader) string {
-	text, _ := io.ReadAll(io.LimitReader(body, 2000))
-	if title := pageTitle.FindSubmatch(text); title != nil {
-		text = title[1]
-	}
-	return plain.Line(string(text), 300)
-}

@@ -114,5 +114,5 @@ func (o Options) dial(ctx context.Context) (*yamux.Session, error) {
 		return nil, errRevoked
 	}
 	body, _ := wire.ReadAll(response.Body, 0, 1<<10)
-	return nil, fmt.Errorf("HTTP %s in place of a WebSocket: %s", response.Status, plain.Line(string(body), 200))
+	return nil, fmt.Errorf("HTTP %s in place of a WebSocket: %s", response.Status, plain.Gist(body))
 }

@@ -41,3 +41,13 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+var pageTitle = regexp.MustCompile(`(?is)<title>(.*?)</title>`)
+
+// Gist returns a line from an HTTP body that was not expected: its start, or the title of a proxy's error page.
+func Gist(body []byte) string {
+	if title := pageTitle.FindSubmatch(body); title != nil {
+		body = title[1]
+	}
+	return Line(string(body), 300)
+}
