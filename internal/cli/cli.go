@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -126,9 +127,17 @@ func (a *app) rootCommand() *cobra.Command {
 
 // group makes a command that only holds others, and refuses a name that is none of them.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	command := &cobra.Command{Use: use, Short: short, Args: noUnknownCommand, SuggestionsMinimumDistance: 2, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
 	command.AddCommand(commands...)
 	return command
+}
+
+func noUnknownCommand(c *cobra.Command, args []string) error {
+	err := cobra.NoArgs(c, args)
+	if near := c.SuggestionsFor(optional(args, 0)); err != nil && len(near) > 0 {
+		return fmt.Errorf("%w; did you mean %s?", err, strings.Join(near, " or "))
+	}
+	return err
 }
 
 func (a *app) loginLinkCommand() *cobra.Command {

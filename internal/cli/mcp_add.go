@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mcpconsole/handlers/api"
 	"mcpconsole/internal/config"
@@ -47,6 +50,12 @@ func (a *app) mcpAddCommand() *cobra.Command {
 		},
 	}
 	flags.define(command)
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown {
+			return fmt.Errorf("%w. If it is the server's own, put -- before the server's command", err)
+		}
+		return err
+	})
 	command.Flags().BoolVar(&noProbe, "no-probe", false, "save without connecting first")
 	command.Flags().BoolVar(&draft.GrantAll, "grant-all", false, "open a new server to the team and public audiences too")
 	command.Flags().StringArrayVar(&draft.Plain, "plain", nil, plainUsage)

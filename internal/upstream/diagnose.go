@@ -26,6 +26,8 @@ func commandFailure(err error) *Failure {
 	f := failf(ActionEdit, "Install it, or give its absolute path.", "The command %q was not found in PATH", missing.Command)
 	if f.Detail = "PATH searched: " + missing.Path; missing.Elsewhere != "" {
 		f.Remedy = fmt.Sprintf("It is installed outside the console's PATH. Use %s as the command.", missing.Elsewhere)
+	} else if strings.Contains(missing.Command, " ") {
+		f.Remedy = "No shell reads the command. Give the program alone, and each argument by itself."
 	}
 	return f.as(kindDown)
 }
