@@ -82,6 +82,15 @@ type relayed struct {
 	session *Session
 	req     Request
 	row     store.Call
+	// view and grants are what the request was decided from.
+	view   *view
+	grants *grantTable
+}
+
+// Holds is upstream.Permit's.
+func (c *relayed) Holds() bool {
+	g, s := c.gateway, c.session
+	return g.cluster.IsCurrent() && !s.Revoked() && g.viewOf(s) == c.view && g.grants.Load() == c.grants
 }
 
 func (c *relayed) run(ctx context.Context) wire.Reply {
@@ -107,6 +116,7 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 			}
 			continue
 		}
+		c.view, c.grants = v, g.grants.Load()
 		decision := v.decide(r.gate)
 		switch {
 		case s.Revoked():
@@ -119,7 +129,10 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 		// A completion or a subscription only prepares for a request that will be asked about itself.
 		case approved != nil || decision.Verdict == policy.Allow || c.req.Method == wire.Complete || c.req.Method == wire.Subscribe ||
 			!decision.EveryTime && g.granted(s, v, r):
-			return c.dispatch(ctx, v, r)
+			if reply, settled := c.dispatch(ctx, v, r); settled {
+				return reply
+			}
+			continue
 		}
 		if refusal := g.hold(ctx, s, c.req, v, r); ctx.Err() != nil {
 			return c.fail(ctx, r.offer, ctx.Err())
@@ -135,8 +148,8 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 	}
 }
 
-func (c *relayed) dispatch(ctx context.Context, v *view, r route) wire.Reply {
-	var reply wire.Reply
+// dispatch sends the request. settled is false if it had to wait, and was held back as policy changed meanwhile.
+func (c *relayed) dispatch(ctx context.Context, v *view, r route) (reply wire.Reply, settled bool) {
 	var err error
 	switch {
 	case r.answer != nil:
@@ -144,14 +157,19 @@ func (c *relayed) dispatch(ctx context.Context, v *view, r route) wire.Reply {
 	case c.req.send != nil:
 		reply, err = c.req.send(ctx, v, r)
 	default:
-		reply, err = r.offer.live.Call(ctx, c.session.party(v), upstream.Request{Method: r.method, Params: r.params, Mirror: r.tool.Mirror, Caller: c.req.Caller})
+		reply, err = r.offer.live.Call(ctx, c.session.party(v), upstream.Request{
+			Method: r.method, Params: r.params, Mirror: r.tool.Mirror, Caller: c.req.Caller, Permit: c,
+		})
+	}
+	if errors.Is(err, upstream.ErrPermitLapsed) {
+		return reply, false
 	}
 	if r.offer.Entry.LogPayloads {
 		c.row.Arguments = c.gateway.loggable(c.req.Params.Get("arguments"))
 		c.row.Result = c.gateway.loggable(reply.Result) + c.gateway.loggable(reply.Error)
 	}
 	if err != nil {
-		return c.fail(ctx, r.offer, err)
+		return c.fail(ctx, r.offer, err), true
 	}
 	// A server's error text may quote the arguments, so only its code is logged.
 	if c.row.Outcome = store.OK; reply.Error != nil {
@@ -160,9 +178,9 @@ func (c *relayed) dispatch(ctx context.Context, v *view, r route) wire.Reply {
 		c.row.Outcome = store.Errored
 	}
 	if c.gateway.learnLinks(ctx, c.session, r.offer, reply); r.finish != nil {
-		return r.finish(reply)
+		return r.finish(reply), true
 	}
-	return reply
+	return reply, true
 }
 
 func (g *Gateway) loggable(payload wire.Raw) string {

@@ -22,7 +22,18 @@ type Request struct {
 	Mirror []wire.ParamHeader
 	// Caller is nil for the console's own requests.
 	Caller *Caller
+	// Permit, if set, is asked again once the request has waited for its turn or for a connection.
+	Permit Permit
 }
+
+// Permit is the decision on which a request is sent.
+type Permit interface {
+	// Holds reports whether nothing has changed that the decision was made from.
+	Holds() bool
+}
+
+// ErrPermitLapsed reports that a request was not sent, and has to be decided on again.
+var ErrPermitLapsed = errors.New("policy changed while the request waited")
 
 // Caller is the client behind a request.
 type Caller struct {

@@ -52,8 +52,8 @@ func (s *Server) enter(party Party) (*slot, error) {
 	return sl, nil
 }
 
-// Call relays one request. An error is a *Failure, or the context's. A request
-// that may have reached the server is never sent again.
+// Call relays one request. An error is a *Failure, ErrPermitLapsed or the context's.
+// A request that may have reached the server is never sent again.
 func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply, error) {
 	if s.hosted != nil {
 		reply, err := s.hosted.call(ctx, party, req)
@@ -64,8 +64,9 @@ func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply
 		return wire.Reply{}, err
 	}
 	defer sl.leave()
-	spec := s.spec()
-	if req.Method == wire.CallTool && spec.Parallel != nil && !*spec.Parallel {
+	spec, ready := s.spec(), sl.conn.Load()
+	queued := req.Method == wire.CallTool && spec.Parallel != nil && !*spec.Parallel
+	if queued {
 		select {
 		case sl.turn <- struct{}{}:
 			defer func() { <-sl.turn }()
@@ -77,6 +78,8 @@ func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply
 		c, err := sl.acquire(ctx)
 		if err != nil {
 			return wire.Reply{}, s.explain(err)
+		} else if attempt == 0 && (queued || c != ready) && req.Permit != nil && !req.Permit.Holds() {
+			return wire.Reply{}, ErrPermitLapsed
 		}
 		reply, err := c.call(ctx, req, spec.RequestTimeout)
 		if sl.observe(c, reply, err); kindOf(err) != kindStale || attempt > 0 {
