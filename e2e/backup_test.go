@@ -92,3 +92,18 @@ func TestBackupIsPipedIntoPostgresWhileCallsGoOn(t *testing.T) {
 		t.Fatalf("%d calls were restored", got)
 	}
 }
+
+func TestReplicasFolderOpensSQLiteOnlyAfterARestore(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, nil, "CONSOLE_DATABASE_URL="+storetest.URL(t), "CONSOLE_SECRET_KEY="+storetest.Key)
+	file := filepath.Join(t.TempDir(), "back.backup")
+	c.run("session", "create", "laptop")
+	c.run("backup", file)
+	c.stop()
+
+	c.env = []string{"CONSOLE_SECRET_KEY=" + storetest.Key}
+	mustHold(t, c.refused("session", "list"), "set CONSOLE_DATABASE_URL")
+	mustHold(t, c.refused("serve", "--listen", "127.0.0.1:0"), "set CONSOLE_DATABASE_URL")
+	c.run("restore", file)
+	mustHold(t, c.run("session", "list"), "laptop")
+}

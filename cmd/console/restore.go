@@ -14,5 +14,10 @@ func restore(ctx context.Context, h home.Home, backup io.Reader, overwrite bool)
 		return store.Restored{}, err
 	}
 	defer release()
-	return store.Restore(ctx, storeOptions(h), backup, overwrite)
+	options := storeOptions(h)
+	done, err := store.Restore(ctx, options, backup, overwrite)
+	if err == nil && options.DatabaseURL == "" {
+		err = unmarkReplica(h)
+	}
+	return done, err
 }

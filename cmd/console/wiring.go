@@ -40,16 +40,10 @@ type place struct {
 	redactor         *redact.Set
 }
 
-func storeOptions(h home.Home) store.Options {
-	return store.Options{Home: h.Dir, Key: os.Getenv("CONSOLE_SECRET_KEY"), DatabaseURL: os.Getenv("CONSOLE_DATABASE_URL")}
-}
-
-func hasData(h home.Home) bool { return storeOptions(h).HasDatabase() }
-
 func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
 	redactor := at.redactor
 	c := &console{logger: at.logger}
-	if c.store, err = store.Open(ctx, storeOptions(h)); err != nil {
+	if c.store, err = openStore(ctx, h, !at.passive); err != nil {
 		return nil, err
 	}
 	if c.auth, err = auth.New(ctx, c.store); err == nil {
