@@ -3,11 +3,13 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/store"
 	"mcpconsole/store/storetest"
 )
 
@@ -145,13 +147,16 @@ func splitSSEClient(t *testing.T, r replicas) (cl *client, events *bufio.Reader)
 
 func TestAReplicaThatIsBehindServesNothingForAnother(t *testing.T) {
 	t.Parallel()
-	r := startReplicas(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
-	// After a rotation to a key that only b has, a still hears everything but cannot read it.
+	database := storetest.URL(t)
+	r := startReplicasOn(t, database, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	// After a rotation behind their backs to a key that only b has, a still hears everything but cannot read it.
 	key := strings.Repeat("ab", 32)
 	r.b.env = append(r.b.env, "CONSOLE_SECRET_KEY="+key+","+storetest.Key)
 	r.b.restart()
 	cl, _ := splitSSEClient(t, r)
-	r.b.api("POST", "/key/rotate", object{"key": key})
+	outside, err := store.Open(t.Context(), store.Options{DatabaseURL: database, Key: key + "," + storetest.Key})
+	must(t, err)
+	must(t, errors.Join(outside.RotateKey(t.Context(), key), outside.Close()))
 	r.b.api("POST", "/sessions/old/switches", object{"tool": "m__echo", "on": false})
 	if status, body := cl.post(cl.encode("tools/list", nil)); status != http.StatusServiceUnavailable {
 		t.Fatalf("HTTP %d: %s", status, body)

@@ -3,7 +3,10 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"fmt"
+	"slices"
 
 	"mcpconsole/internal/fault"
 )
@@ -69,6 +72,22 @@ func (s *Store) RotateKey(ctx context.Context, given string) error {
 		return fault.New(fault.Unavailable, "The new key is in force, but a long read kept the old ciphertext from being overwritten. Rotate the key again.")
 	}
 	return explain(ctx, err)
+}
+
+// KeyDigest stands for a key between replicas, and does not give it away. It is empty for text that is no key.
+func KeyDigest(text string) string {
+	key, err := decodeKey(text)
+	if err != nil {
+		return ""
+	}
+	return digestOf(key)
+}
+
+func digestOf(key []byte) string { return fmt.Sprintf("%x", sha256.Sum256(key)) }
+
+// HasKey reports whether this console was given the key with a KeyDigest.
+func (s *Store) HasKey(digest string) bool {
+	return slices.ContainsFunc(s.keys.list(), func(known sealer) bool { return digestOf(known.key) == digest })
 }
 
 func (s *Store) nextSealer(given string, old sealer) (sealer, error) {

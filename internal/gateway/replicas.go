@@ -19,6 +19,7 @@ type others struct {
 	links     cluster.Operation[foundLinks, struct{}]
 	reconnect cluster.Operation[string, string]
 	reapply   cluster.Operation[struct{}, struct{}]
+	needKey   cluster.Operation[string, struct{}]
 	report    cluster.Operation[[]string, replicaReport]
 
 	// reports is replaced and never changed. reading orders its writers.
@@ -44,6 +45,7 @@ func (g *Gateway) join(ctx context.Context) error {
 	}
 	g.others.answer = cluster.Handle(c, "answer approval", g.takeAnswer)
 	g.others.report = cluster.Handle(c, "report", g.giveReport)
+	g.others.needKey = cluster.Handle(c, "need key", g.needKey)
 	g.others.links = cluster.Handle(c, "links", func(_ context.Context, found foundLinks) (struct{}, error) {
 		if s := g.sessions.get(found.Session); s != nil {
 			s.links.add(found)

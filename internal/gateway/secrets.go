@@ -166,7 +166,24 @@ func (g *Gateway) KeyFile(actor auth.User) (string, error) {
 // RotateKey encrypts every secret, login and revision with a new key. Unless the
 // key comes from the environment, an empty one means a random one.
 func (g *Gateway) RotateKey(ctx context.Context, actor auth.User, key string) error {
+	if err := requireAdmin(actor); err != nil {
+		return err
+	}
+	key = strings.TrimSpace(key)
+	if digest := store.KeyDigest(key); digest != "" {
+		if _, err := g.others.needKey.AskAll(ctx, digest); err != nil {
+			return err
+		}
+	}
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
-		return "Rotated the encryption key", g.store.RotateKey(ctx, strings.TrimSpace(key))
+		return "Rotated the encryption key", g.store.RotateKey(ctx, key)
 	})
+}
+
+// needKey stops another replica's rotation to a key that this one could not follow.
+func (g *Gateway) needKey(_ context.Context, digest string) (struct{}, error) {
+	if !g.store.HasKey(digest) {
+		return struct{}{}, fault.Field("key", "The replica %s does not have that key. First restart each replica with CONSOLE_SECRET_KEY set to NEW,OLD.", g.cluster.Name())
+	}
+	return struct{}{}, nil
 }
