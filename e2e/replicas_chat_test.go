@@ -56,3 +56,26 @@ func TestAChatIsWatchedAndSteeredFromAnotherReplica(t *testing.T) {
 	model.will(says("Still here."))
 	mustHold(t, there.say("Hello?"), "Still here.")
 }
+
+func TestATurnOnAFrozenReplicaGivesWayToALaterOne(t *testing.T) {
+	t.Parallel()
+	model := newModel(t)
+	r := startReplicas(t, merged(withServers(object{}), model.section()))
+	here, resume := r.a.talk(), make(chan struct{})
+	there := talk{r.b, here.id}
+	model.will(pauses("Once upon", resume, " a time."), says("Still here."))
+	here.send("Tell a story")
+	there.await("Once upon")
+	thaw := r.a.freeze()
+	there.settled()
+	mustHold(t, there.say("Hello?"), "Still here.")
+	close(resume)
+	thaw()
+	eventually(t, func() error {
+		_, text := r.a.apiAs(r.a.adminToken(), "GET", here.route(""), nil)
+		return lacks(text, `"busy":false`)
+	})
+	text := there.settled()
+	mustHold(t, text, "Hello?", "Still here.")
+	mustNotHold(t, text, "a time.")
+}

@@ -75,7 +75,7 @@ func (t *turn) complete(ctx context.Context, reply *Message, step int) ([]Messag
 		t.show(reply.ID, func(m *Message) { m.Text = text })
 		if time.Since(saved) > saveEvery {
 			saved = time.Now()
-			_ = save(ctx, t.chat, *reply) // the save at the end reports a storage that fails
+			_ = t.save(ctx, *reply) // the save at the end reports a storage that fails
 		}
 	}
 	answer, err := ask(ctx, model, req, grown)

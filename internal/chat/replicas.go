@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcpconsole/internal/cluster"
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
 )
 
@@ -64,6 +65,27 @@ func (s *Service) turnElsewhere(ctx context.Context, id string) (liveTurn, error
 		return turns[at], nil
 	}
 	return liveTurn{}, err
+}
+
+var errOvertaken = fault.New(fault.Conflict, "The conversation went on at another replica while this one was out of touch.")
+
+// giveWay ends a turn whose conversation has gone on without it, as it can once the
+// others have counted this replica as gone. It would overwrite the later turn, and repeat its calls.
+func (t *turn) giveWay(ctx context.Context) error {
+	if !t.gateway.Cluster().Shared() {
+		return nil
+	}
+	stored, err := load(context.WithoutCancel(ctx), t.chat, 0, 1)
+	if err != nil || len(stored) == 0 {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if last := stored[0]; last.ID != len(t.messages) || !last.Created.Equal(t.messages[last.ID-1].Created) {
+		t.cancel(nil)
+		return errOvertaken
+	}
+	return nil
 }
 
 // readStored reads a conversation that has no turn on this replica.

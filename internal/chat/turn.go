@@ -157,7 +157,7 @@ func (t *turn) put(ctx context.Context, messages ...Message) error {
 			messages[i].Created = time.Now()
 		}
 	}
-	if err := save(ctx, t.chat, messages...); err != nil {
+	if err := t.save(ctx, messages...); err != nil {
 		return err
 	}
 	t.mu.Lock()
@@ -170,6 +170,13 @@ func (t *turn) put(ctx context.Context, messages ...Message) error {
 	t.mu.Unlock()
 	t.feed.announce(t.chat.ID, messages)
 	return nil
+}
+
+func (t *turn) save(ctx context.Context, messages ...Message) error {
+	if err := t.giveWay(ctx); err != nil {
+		return err
+	}
+	return save(ctx, t.chat, messages...)
 }
 
 // show changes a message for readers, without storing it. edit must replace a slice, not change it.
