@@ -67,8 +67,14 @@ func TestATurnOnAFrozenReplicaGivesWayToALaterOne(t *testing.T) {
 	here.send("Tell a story")
 	there.await("Once upon")
 	thaw := r.a.freeze()
-	there.settled()
-	mustHold(t, there.say("Hello?"), "Still here.")
+	// This is refused until the replica counts as gone and, if it froze in a write, has lost its lock.
+	eventually(t, func() error {
+		if status, text := r.b.apiAs(r.b.adminToken(), "POST", there.route("/messages"), object{"text": "Hello?"}); status != http.StatusOK {
+			return fmt.Errorf("HTTP %d: %s", status, text)
+		}
+		return nil
+	})
+	mustHold(t, there.settled(), "Still here.")
 	close(resume)
 	thaw()
 	eventually(t, func() error {
