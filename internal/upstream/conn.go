@@ -19,7 +19,7 @@ import (
 type conn struct {
 	spec       *config.Resolved
 	log        *Log
-	maxMessage int
+	maxMessage func() int
 	transport  config.Transport
 	// link is set once, and attached is closed then. A server may speak sooner.
 	link     link
@@ -77,7 +77,7 @@ type exchange struct {
 // answer to one of those, logged on stdout, is not taken for a reply.
 const firstID = 1_000_000
 
-func newConn(spec *config.Resolved, log *Log, maxMessage int, updated func(wire.Object)) *conn {
+func newConn(spec *config.Resolved, log *Log, maxMessage func() int, updated func(wire.Object)) *conn {
 	c := &conn{
 		spec: spec, log: log, maxMessage: maxMessage, updated: updated, exchanges: map[int64]*exchange{}, lastID: firstID,
 		attached: make(chan struct{}), listChanged: make(chan struct{}, 1), doubted: make(chan struct{}, 1),

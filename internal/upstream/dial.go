@@ -121,7 +121,7 @@ func (d *dialer) dialURL(ctx context.Context) (*conn, error) {
 
 // open makes one attempt over one transport.
 func (d *dialer) open(ctx context.Context, transport config.Transport, start func(*conn) (link, error)) (*conn, error) {
-	c := newConn(d.spec, d.log, d.manager.limits().MessageBytes, d.updated)
+	c := newConn(d.spec, d.log, func() int { return d.manager.limits().MessageBytes }, d.updated)
 	c.transport = transport
 	offer := d.spec.ProtocolVersion
 	if offer == "" && (d.legacy || transport == config.SSE) {

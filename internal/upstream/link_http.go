@@ -74,7 +74,7 @@ func (l *httpLink) readBody(ctx context.Context, response *http.Response, m *out
 	if m.exchange == nil || code == http.StatusAccepted {
 		return nil // after a 202 the answer may yet come on the GET stream
 	}
-	body, err := wire.ReadAll(response.Body, response.ContentLength, l.conn.maxMessage)
+	body, err := wire.ReadAll(response.Body, response.ContentLength, l.conn.maxMessage())
 	if err != nil {
 		return readFailure(err, l.http.url.Host)
 	}

@@ -27,7 +27,7 @@ type position struct {
 // before the reply to origin is delivered.
 func (l *httpLink) readEvents(body io.ReadCloser, origin *exchange, at *position, after func()) {
 	defer body.Close()
-	in := wire.NewEventReader(body, streamBuffer, l.conn.maxMessage)
+	in := wire.NewEventReader(body, streamBuffer, 0).Following(l.conn.maxMessage)
 	if origin != nil {
 		l.conn.beforeReply(origin, after)
 	}

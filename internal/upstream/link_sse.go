@@ -27,7 +27,7 @@ func openSSE(ctx context.Context, c *conn, client *httpClient) (*sseLink, error)
 		return nil, err
 	}
 	l := &sseLink{conn: c, http: client}
-	in := wire.NewEventReader(response.Body, streamBuffer, c.maxMessage)
+	in := wire.NewEventReader(response.Body, streamBuffer, 0).Following(c.maxMessage)
 	if !isEventStream(response) {
 		err = statusFailure(response, excerpt(response), c.spec)
 	} else {

@@ -117,7 +117,7 @@ func (l *stdioLink) write() {
 }
 
 func (l *stdioLink) read() {
-	in := wire.NewReader(l.process.Stdout, 64<<10, l.conn.maxMessage)
+	in := wire.NewReader(l.process.Stdout, 64<<10, 0).Following(l.conn.maxMessage)
 	var warning sync.Once
 	out := stdoutReader{conn: l.conn, noise: func(text []byte) {
 		warning.Do(func() {

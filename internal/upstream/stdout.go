@@ -19,7 +19,7 @@ type stdoutReader struct {
 
 func (r *stdoutReader) line(line []byte) {
 	switch continues := len(line) > 0 && bytes.IndexByte([]byte(" \t}"), line[0]) >= 0; {
-	case r.indented != nil && continues && len(r.indented) < r.conn.maxMessage:
+	case r.indented != nil && continues && len(r.indented) < r.conn.maxMessage():
 		if r.indented = append(r.indented, line...); line[0] != '}' {
 			return
 		}

@@ -29,6 +29,8 @@ func (e *TooLongError) Error() string {
 type Reader struct {
 	in    *bufio.Reader
 	limit int
+	// present, if set, gives limit anew as each line arrives.
+	present func() int
 	// skipping is set within an event that was too long, whose other lines are no message.
 	skipping bool
 	// LastID and Retry are what the events so far said about resuming. An id counts once
@@ -47,15 +49,24 @@ func NewEventReader(in io.Reader, size, limit int) *Reader {
 	return NewReader(&lineFeeds{in: in}, size, limit)
 }
 
+// Following returns r with a limit that may change while the stream is open.
+func (r *Reader) Following(limit func() int) *Reader {
+	r.present = limit
+	return r
+}
+
 // Line returns the next line, which the caller may keep.
 func (r *Reader) Line() ([]byte, error) {
 	var line pile
 	defer line.release()
 	var tail []byte
-	for size, most := 0, r.limit+len("data: \r\n"); ; {
+	for size := 0; ; {
 		chunk, err := r.in.ReadSlice('\n')
+		if size == 0 && r.present != nil {
+			r.limit = r.present()
+		}
 		size += len(chunk)
-		more := errors.Is(err, bufio.ErrBufferFull)
+		most, more := r.limit+len("data: \r\n"), errors.Is(err, bufio.ErrBufferFull)
 		switch {
 		case err != nil && !more && (size == 0 || !errors.Is(err, io.EOF)):
 			return nil, err
