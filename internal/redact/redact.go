@@ -18,6 +18,8 @@ const minLength = 6
 // secret stays in it, since it may still be valid somewhere.
 type Set struct {
 	mu sync.RWMutex
+	// added spares a secret that is added again the work of spelling it.
+	added map[string]bool
 	// byStart holds each spelling under its first minLength bytes.
 	byStart map[string][]string
 	// pairs marks the first two bytes of each, which spares most places in a text the map.
@@ -29,9 +31,15 @@ func (s *Set) Add(secrets ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byStart == nil {
-		s.byStart = map[string][]string{}
+		s.added, s.byStart = map[string]bool{}, map[string][]string{}
 	}
-	for _, form := range spellings(secrets...) {
+	var fresh []string
+	for _, secret := range secrets {
+		if !s.added[secret] {
+			s.added[secret], fresh = true, append(fresh, secret)
+		}
+	}
+	for _, form := range spellings(fresh...) {
 		if start := form[:minLength]; !slices.Contains(s.byStart[start], form) {
 			s.byStart[start] = append(s.byStart[start], form)
 			s.pairs[form[0]][form[1]/64] |= 1 << (form[1] % 64)
@@ -44,6 +52,7 @@ func (s *Set) Add(secrets ...string) {
 func (s *Set) Retire(token string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	delete(s.added, token)
 	for _, form := range spellings(token) {
 		start := form[:minLength]
 		if rest := slices.DeleteFunc(s.byStart[start], func(known string) bool { return known == form }); len(rest) > 0 {
