@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"html"
 	"io/fs"
@@ -13,6 +15,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // search looks for secrets in all that a console gives out.
@@ -140,9 +144,9 @@ func (s *search) routes() {
 	s.in("/metrics", metrics)
 }
 
-func (s *search) commands() {
-	for line := range strings.SplitSeq("status,doctor,mcp list,mcp show,mcp show typed,mcp status,mcp doctor --probe,mcp probe,mcp export,mcp export --format mcpServers,"+
-		"secrets list,calls,calls --csv,events,config history,config show 1,node list,users list,session list,backup -", ",") {
+// commands runs each of a list with commas, also with --json.
+func (s *search) commands(list string) {
+	for line := range strings.SplitSeq(list, ",") {
 		for _, flags := range [][]string{nil, {"--json"}} {
 			stdout, stderr, _ := s.try(append(strings.Fields(line), flags...)...)
 			if s.in("console "+line, stdout+stderr); flags == nil && stdout == "" {
@@ -152,7 +156,8 @@ func (s *search) commands() {
 	}
 }
 
-// folder searches every file in the home folder. Only console.json may hold a secret: one that was typed there.
+// folder searches every file in the home folder. Only console.json may hold a secret, one that was typed there,
+// and the two files that are made for the console's own.
 func (s *search) folder() {
 	must(s.t, filepath.WalkDir(s.home, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -160,9 +165,31 @@ func (s *search) folder() {
 		}
 		text, err := os.ReadFile(path)
 		if entry.Name() == "console.json" {
-			text = regexp.MustCompile(`canaryTyped`).ReplaceAll(text, nil)
+			text = bytes.ReplaceAll(text, []byte("canaryTyped"), nil)
 		}
-		s.in("the file "+entry.Name(), string(text))
+		if entry.Name() != "cli-token" && entry.Name() != "secret.key" {
+			s.in("the file "+entry.Name(), string(text))
+		}
 		return err
 	}))
+}
+
+// tables searches every row in PostgreSQL, which writes bytes in hex.
+func (s *search) tables(address string) {
+	conn, err := pgx.Connect(s.t.Context(), address)
+	must(s.t, err)
+	defer conn.Close(s.t.Context())
+	read := func(query string) []string {
+		rows, _ := conn.Query(s.t.Context(), query) // the rows carry its error
+		texts, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		must(s.t, err)
+		return texts
+	}
+	tables := read(`SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'`)
+	mustHold(s.t, toJSON(tables), `"calls"`, `"revisions"`)
+	for _, table := range tables {
+		text := strings.Join(read(`SELECT whole::text FROM `+table+` AS whole`), "\n")
+		s.in("the table "+table, text)
+		mustNotHold(s.t, text, hex.EncodeToString([]byte("canary")))
+	}
 }

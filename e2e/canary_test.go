@@ -55,18 +55,23 @@ func TestNoSecretComesOutAgain(t *testing.T) {
 				must(t, err)
 				password, _ := address.User.Password()
 				s.env, s.others = append(s.env, "CONSOLE_DATABASE_URL="+address.String(), "CONSOLE_SECRET_KEY="+storetest.Key), []string{password, storetest.Key}
+				defer s.tables(address.String())
 			}
 			node := plantCanaries(s)
+			if database == "sqlite" {
+				s.others = append(s.others, strings.TrimSpace(s.key()))
+			}
 			s.pages(s.visit())
 			s.routes()
-			s.commands()
+			s.commands("status,doctor,mcp list,mcp show,mcp show typed,mcp status,mcp doctor --probe,mcp probe,mcp export,mcp export --format mcpServers," +
+				"secrets list,calls,calls --csv,events,config history,config show 1,node list,users list,session list,backup -")
 			s.in("the node's log", node.log.String())
 			s.folder()
 			s.stop()
 			s.in("the log", s.log.String())
 			mustHold(t, s.log.String(), "key: [redacted]", "Basic ")
 			s.folder()
-			s.commands() // with no console running
+			s.commands("mcp list,mcp probe") // with no console running
 			t.Logf("searched %d texts, %d bytes", s.texts, s.bytes)
 		})
 	}
@@ -146,6 +151,6 @@ func plantCanaries(s *search) machine {
 		cl.call(server+"__echo", nil)
 	}
 	s.scraper = c.metricsToken()
-	s.others = append(s.others, cl.token, node.token, s.scraper, c.invite("ada", "member").token, browserPassword)
+	s.others = append(s.others, cl.token, node.token, s.scraper, c.adminToken(), c.invite("ada", "member").token, browserPassword)
 	return node
 }

@@ -7,6 +7,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
+	"testing"
 )
 
 // visitor is signed in to the pages without a browser, and so sees their exact bytes.
@@ -46,4 +47,15 @@ func (v visitor) open(ctx context.Context, path string, asDatastar bool, form ur
 		request.Header.Set("Datastar-Request", "true")
 	}
 	return v.client.Do(request)
+}
+
+// read returns a page, or with a form, the answer to an action.
+func (v visitor) read(t testing.TB, path string, form url.Values) string {
+	t.Helper()
+	response, err := v.open(t.Context(), path, form != nil, form)
+	must(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	must(t, err)
+	return string(text)
 }
