@@ -4,7 +4,7 @@ LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 GATEWAY_FILES := access approvals chat endpoint grants oauth_refresh oauth_users relay switches users
 GATEWAY_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' $(GATEWAY_FILES:%=e2e/%_test.go) | paste -s -d '|' -)
 
-.PHONY: bench build dist test test-race lint generate check-generated cross
+.PHONY: bench build dist fuzz soak test test-race lint generate check-generated cross
 
 build:
 	go build -o bin/console ./cmd/console
@@ -21,6 +21,15 @@ test:
 test-race:
 	@scripts/test-setup
 	go test -count=1 -race -timeout 60m ./e2e
+
+# docs/testing.md describes both.
+SOAK ?= 10m
+soak:
+	SOAK=$(SOAK) go test -count=1 -timeout 0 -v ./e2e -run '^Test(Soak|HeavyLimit)'
+
+FUZZTIME ?= 30s
+fuzz:
+	scripts/fuzz $(FUZZTIME) '$(FUZZ)'
 
 bench: build
 	go build -o bin/bench ./bench
