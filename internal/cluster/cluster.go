@@ -56,8 +56,10 @@ type Cluster struct {
 
 	mu sync.Mutex
 	// heard is when the last beat that came back was sent, and pending has what changed before it.
-	heard               time.Duration
-	pending             Changes
+	heard   time.Duration
+	pending Changes
+	// joined is when this replica last learnt who is connected, having known nobody.
+	joined              time.Time
 	listening, catching bool
 	connections         int
 	digest              string

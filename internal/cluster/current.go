@@ -101,6 +101,11 @@ func (c *Cluster) Change(ctx context.Context, work func() error) error {
 	if err != nil {
 		<-ctx.Done()
 	}
+	// A replica that was cut off before this one joined is unknown here, and may not have noticed yet.
+	c.mu.Lock()
+	unknownLease := lease - time.Since(c.joined)
+	c.mu.Unlock()
+	time.Sleep(unknownLease)
 	return nil
 }
 

@@ -52,3 +52,16 @@ func TestWhatChangedWhileAReplicaWasDeafIsRead(t *testing.T) {
 		t.Fatal("the replica decides without a change that it did not hear of")
 	}
 }
+
+func TestAChangeOutwaitsAReplicaThatWasCutOffUnawares(t *testing.T) {
+	database := storetest.URL(t)
+	cutOff, r := unstarted(t, database), unstarted(t, database)
+	byHand(t, cutOff).Close()
+	eventually(t, "the database has let it go", func() bool { return len(must(cutOff.channel.Listeners(t.Context()))) == 0 })
+	cutOff.current.Store(int64(cutOff.now()))
+	must(0, r.Start(t.Context()))
+	must(0, r.Change(t.Context(), func() error { return r.options.Store.AddNode(t.Context(), "unheard", "hash") }))
+	if cutOff.IsCurrent() {
+		t.Fatal("the change was acknowledged, and the other replica decides without it")
+	}
+}

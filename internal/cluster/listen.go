@@ -33,7 +33,7 @@ func (c *Cluster) connect(ctx context.Context) (*store.Listener, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Only a Refresh that begins from now on covers the time in which nothing was heard.
-	c.listening, c.pending[everything] = true, true
+	c.listening, c.pending[everything], c.joined = true, true, time.Now()
 	notify.Wake(c.beatNow)
 	notify.Wake(c.catchNow)
 	return listener, nil
