@@ -116,6 +116,12 @@ func (t *clientTable) add(c *client) *client {
 	return c
 }
 
+func (t *clientTable) remove(c *client) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.bySession[c.session], c.id)
+}
+
 func forgetOldest(clients map[string]*client) {
 	var oldestID string
 	var oldest *client

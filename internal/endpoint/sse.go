@@ -18,6 +18,7 @@ func (h *Handler) serveSSE(out *outlet, r *http.Request, session *gateway.Sessio
 	defer c.end()
 	c.sse = out
 	h.clients.add(c)
+	defer h.clients.remove(c) // its id is of no use without this stream
 	h.streamTo(r.Context(), out, c, func() bool { return out.event("endpoint", []byte(r.URL.Path+"?"+streamParam+"="+c.id)) })
 	// The answers to the calls in flight have no other way out.
 	for h.draining() && !c.idle() {
