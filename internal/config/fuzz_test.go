@@ -91,6 +91,7 @@ func FuzzConceal(f *testing.F) {
 func FuzzNoSecretIsShown(f *testing.F) {
 	f.Add("Head", "/+=&é", uint8(0), "")
 	f.Add("", `"'\`, uint8(3), "]")
+	f.Add(" ", "", uint8(3), "0")
 	f.Fuzz(func(t *testing.T, head, tail string, place uint8, damage string) {
 		const core = "hunter2hunter2"
 		secret := "k" + head + core + tail

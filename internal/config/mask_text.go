@@ -14,6 +14,8 @@ var (
 	// looseString matches a quoted string, with the key or the flag before it.
 	looseString = regexp.MustCompile(`(?:["']?([\w.-]+)["']?\s*:\s*|["'](-[\w-]{3,})["'][\s,/]*)(` + quotedText + `)`)
 	looseLine   = regexp.MustCompile(`["']([A-Z][\w-]*)(?:=|: )([^"'\n]+)`)
+	// looseOption matches a quoted --option=value, whose value runs to the closing quote.
+	looseOption = regexp.MustCompile(`"-[\w-]+=(?:[^"\\\n]|\\.)+|'-[\w-]+=(?:[^'\\\n]|\\.)+`)
 	anyMention  = regexp.MustCompile(`\$\{[^}]*\}`)
 )
 
@@ -121,6 +123,9 @@ func looseSecrets(text string) []span {
 			continue
 		}
 		add(s, m[6]+1)
+	}
+	for _, m := range looseOption.FindAllStringIndex(text, -1) {
+		add(slot{role: roleArgument, value: text[m[0]+1 : m[1]]}, m[0]+1)
 	}
 	for _, m := range looseLine.FindAllStringSubmatchIndex(text, -1) {
 		add(slot{role: roleValue, name: text[m[2]:m[3]], value: text[m[4]:m[5]]}, m[4])
