@@ -72,8 +72,10 @@ func (s *search) fetch(v visitor, path string, asDatastar bool, form url.Values)
 	defer response.Body.Close()
 	text, piece := fmt.Sprintln(response.Status, response.Header), make([]byte, 1<<20)
 	var quiet *time.Timer
-	for n := 0; err == nil; text += string(piece[:n]) {
-		if n, err = response.Body.Read(piece); asDatastar && form == nil && quiet == nil {
+	for err == nil {
+		var n int
+		n, err = response.Body.Read(piece)
+		if text += string(piece[:n]); asDatastar && form == nil && quiet == nil {
 			quiet = time.AfterFunc(50*time.Millisecond, cancel) // a stream has no end, and sends its parts together
 		}
 	}

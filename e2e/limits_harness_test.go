@@ -49,11 +49,11 @@ func padded(text string, size int) string {
 	return strings.Replace(text, "%s", strings.Repeat("x", size-len(text)+len("%s")), 1)
 }
 
-func (c *console) mustRefuse(method, route string, body any, parts ...string) {
+func (c *console) mustRefusePost(route string, body any, parts ...string) {
 	c.t.Helper()
-	status, text := c.apiAs(c.adminToken(), method, route, body)
+	status, text := c.apiAs(c.adminToken(), "POST", route, body)
 	if status < 400 || status >= 500 {
-		c.t.Fatalf("%s %s: HTTP %d: %.300s", method, route, status, text)
+		c.t.Fatalf("%s: HTTP %d: %.300s", route, status, text)
 	}
 	mustHold(c.t, text, parts...)
 }

@@ -43,7 +43,7 @@ func TestHeavyLimitOfTheDocument(t *testing.T) {
 	c.api("POST", "/servers", object{"name": "more", "entry": stdioMock(t, mock.Options{})})
 	c.await("more", "connected")
 	mustHold(t, c.visit().read(t, "/settings/config", nil), "by API")
-	c.mustRefuse("POST", "/servers", object{"name": "most", "entry": object{"command": "x", "instruction": padded("%s", 1000)}}, "limits.documentBytes")
+	c.mustRefusePost("/servers", object{"name": "most", "entry": object{"command": "x", "instruction": padded("%s", 1000)}}, "limits.documentBytes")
 	_, text = c.saveDocument(sized(limit+1, "by API"))
 	mustHold(t, text, "limits.documentBytes")
 
@@ -78,7 +78,7 @@ func TestHeavyLimitOfServers(t *testing.T) {
 	}
 	mustHold(t, cl.call("s998__echo", nil), "arguments")
 	mustHold(t, c.visit().read(t, "/settings/mcp", nil), "s1")
-	c.mustRefuse("POST", "/servers", object{"name": "more", "entry": entry}, "1000", "limits.servers")
+	c.mustRefusePost("/servers", object{"name": "more", "entry": entry}, "1000", "limits.servers")
 	c.writeDocument(strings.Replace(c.document(), `"servers":{`, `"servers":{"more":{"command":"x"},`, 1))
 	eventually(t, func() error { return lacks(c.api("GET", "/status", nil), "limits.servers") })
 	mustHold(t, cl.call("s0__echo", nil), "arguments")

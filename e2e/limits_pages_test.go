@@ -15,7 +15,7 @@ func TestLimitsOfAChat(t *testing.T) {
 	model := newModel(t)
 	c, _ := atLimit(t, nil, model.section())
 	k, chats := c.talk(), c.mcpServe()
-	c.mustRefuse("POST", k.route("/messages"), object{"text": padded("%s", 1<<20+1)}, "limit of 1 MB")
+	c.mustRefusePost(k.route("/messages"), object{"text": padded("%s", 1<<20+1)}, "limit of 1 MB")
 	model.will(says(padded("%s end", 1<<20)), says(padded("%s", 1<<20+1)))
 	mustNotHold(t, k.say(padded("%s", 1<<20)), "limit")
 	mustHold(t, k.say("more"), "limit of 1 MB")

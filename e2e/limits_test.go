@@ -20,9 +20,9 @@ func TestLimitsOfNamesAndDepth(t *testing.T) {
 	name := strings.Repeat("é", 128)
 	c.api("POST", "/servers", object{"name": name, "entry": stdioMock(t, mock.Options{})})
 	c.await(name, "connected")
-	c.mustRefuse("POST", "/servers", object{"name": name + "n", "entry": object{"command": "x"}}, "128")
+	c.mustRefusePost("/servers", object{"name": name + "n", "entry": object{"command": "x"}}, "128")
 	c.api("POST", "/nodes", object{"name": strings.Repeat("n", 20)})
-	c.mustRefuse("POST", "/nodes", object{"name": strings.Repeat("n", 21)}, "20")
+	c.mustRefusePost("/nodes", object{"name": strings.Repeat("n", 21)}, "20")
 
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	for depth, want := range map[int]string{256: "[[]]", 257: "limit of 256", 1 << 20: "256"} {

@@ -90,11 +90,11 @@ func (s *soak) edit(random *rand.Rand) {
 	case "API":
 		k.sure = s.api("POST", "/servers", object{"name": k.name, "entry": merged(entry, object{"env": object{"KEY": "secret of " + k.name}})}, nil) == http.StatusOK
 	case "text":
-		way, k.sure = s.editText(`"servers":{`, `"servers":{"`+k.name+`":`+toJSON(entry)+`,`)
+		k.sure = s.editText(`"servers":{`, `"servers":{"`+k.name+`":`+toJSON(entry)+`,`)
 	default:
 		if random.IntN(2) == 0 && s.api("POST", "/servers/"+oneOf(random, soakServers[:6]...)+"/reconnect", nil, nil) == http.StatusOK {
 			s.count("reconnect")
-		} else if _, done := s.editText(`"Journal\":`, `"Journal\": `); done { // a new argument restarts a server
+		} else if s.editText(`"Journal\":`, `"Journal\": `) { // a new argument restarts a server
 			s.count("edit of a running server")
 		}
 		return
@@ -107,16 +107,16 @@ func (s *soak) edit(random *rand.Rand) {
 }
 
 // editText replaces the first match in the file, or where there is none, in the document that the API gives.
-func (s *soak) editText(old, next string) (way string, done bool) {
+func (s *soak) editText(old, next string) (done bool) {
 	if s.database == nil {
 		path := s.front.documentPath()
 		text := strings.Replace(s.front.document(), old, next, 1)
 		must(s.t, os.WriteFile(path+".new", []byte(text), 0o600))
 		must(s.t, os.Rename(path+".new", path))
-		return "text", strings.Contains(text, next)
+		return strings.Contains(text, next)
 	}
 	var source struct{ Text, Version string }
-	return "text", s.api("GET", "/document", nil, &source) == http.StatusOK && strings.Contains(source.Text, old) &&
+	return s.api("GET", "/document", nil, &source) == http.StatusOK && strings.Contains(source.Text, old) &&
 		s.api("PUT", "/document", object{"text": strings.Replace(source.Text, old, next, 1), "version": source.Version}, nil) == http.StatusOK
 }
 

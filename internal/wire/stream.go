@@ -129,7 +129,8 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 		case "data":
 			if r.skipping {
 				continue
-			} else if len(data) == 0 {
+			}
+			if len(data) == 0 {
 				data = value
 			} else {
 				data = append(append(data, '\n'), value...)
