@@ -43,7 +43,7 @@ func hasNodeMark(name string) bool {
 	return len(name) >= len(nodeMark) && strings.EqualFold(name[:len(nodeMark)], nodeMark)
 }
 
-// DisabledOnNodesKey, under mcp, is the console's switch for servers whose entries it does not have.
+// DisabledOnNodesKey is the console's switch, under mcp, for servers whose entries it does not have.
 const DisabledOnNodesKey = "disabledOnNodes"
 
 func (r *reader) disabledOnNodes(n *json5.Node, path string, d *Document) {

@@ -43,18 +43,16 @@ func (g *Gateway) reload(ctx context.Context) error {
 func (g *Gateway) adopt(ctx context.Context, last []byte) error {
 	text, err := g.readDocument(ctx)
 	var doc *config.Document
-	if err != nil && g.store.Shared() {
+	switch {
+	case err != nil && g.store.Shared():
 		return err
-	} else if errors.Is(err, fs.ErrNotExist) {
+	case errors.Is(err, fs.ErrNotExist):
 		err = &config.Problem{Message: "the file is missing; the next edit here writes it again"}
-	} else if err == nil {
+	case err == nil:
 		doc, err = parseDocument(text)
 	}
 	if err != nil {
-		problem, placed := errors.AsType[*config.Problem](err)
-		if !placed {
-			problem = &config.Problem{Message: err.Error()}
-		}
+		problem := asProblem(err)
 		g.options.Logger.Warn("the last good revision stays in force", "file", g.documentName(), "problem", problem.Error())
 		if doc, err = parseDocument(last); err != nil {
 			return err
@@ -121,6 +119,14 @@ func (g *Gateway) rewrite(ctx context.Context, actor auth.User, work func(*edit)
 		}
 	}
 	return note, g.apply(ctx, doc, nil)
+}
+
+// asProblem says why a document cannot be used, and where if that is known.
+func asProblem(err error) *config.Problem {
+	if problem, placed := errors.AsType[*config.Problem](err); placed {
+		return problem
+	}
+	return &config.Problem{Message: err.Error()}
 }
 
 // asInvalid makes a mistake that the document's reader found fit to show.

@@ -78,10 +78,7 @@ func (g *Gateway) Source(ctx context.Context, actor auth.User) (Source, error) {
 
 func review(doc *config.Document, err error) (r Review) {
 	if err != nil {
-		if r.Broken, _ = errors.AsType[*config.Problem](err); r.Broken == nil {
-			r.Broken = &config.Problem{Message: err.Error()}
-		}
-		return r
+		return Review{Broken: asProblem(err)}
 	}
 	r.Warnings = slices.Clone(doc.Warnings)
 	for _, s := range doc.Servers {
