@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) configCommand() *cobra.Command {
-	return group("config", "Look at and restore revisions of console.json",
+	return group("config", "Look at and restore revisions of the document",
 		&cobra.Command{
 			Use: "history", Short: "List the latest revisions", Args: cobra.NoArgs,
 			Example: "  console config history",

@@ -69,8 +69,8 @@ func (a *app) mcpSwitchCommand(verb string, on bool) *cobra.Command {
 
 func (a *app) mcpReloadCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "reload", Short: "Read console.json and the files that it refers to again", Args: cobra.NoArgs,
-		Long: "Read console.json and the files that it refers to again. Servers that did not change keep their connections.\n\n" +
+		Use: "reload", Short: "Read the document and the files that it refers to again", Args: cobra.NoArgs,
+		Long: "Read the document and the files that it refers to again. Servers that did not change keep their connections.\n\n" +
 			"A running console notices an edit of console.json by itself, but not one of a ${file:PATH}.",
 		Example: "  console mcp reload",
 		RunE: func(c *cobra.Command, _ []string) error {

@@ -84,9 +84,9 @@ func ParseAgentFile(path string, text []byte) (*AgentFile, error) {
 		case Nearest(n.Key, []string{"mcpServers", "servers"}) != "":
 			r.misspelt(n, n.Key, "mcpServers")
 		case restrictsTools(n.Key), n.Key == "tools":
-			r.fail(n, n.Key, "%s is not read here; put it in a server's entry, or in the agent's tools in console.json", n.Key)
+			r.fail(n, n.Key, "%s is not read here; put it in a server's entry, or in the agent's tools in the console's document", n.Key)
 		case n.Key == "skills":
-			r.warn(n, n.Key, "skills is not read here; put these folders in skills.paths in console.json, or import this file")
+			r.warn(n, n.Key, "skills is not read here; put these folders in skills.paths in the console's document, or import this file")
 		default:
 			r.ignore(n, n.Key)
 		}

@@ -63,7 +63,7 @@ func (c Concealed) Reveal(edited string) ([]byte, error) {
 		if _, known := c.hidden[edited[m[0]:m[1]]]; !known {
 			return nil, &Problem{
 				Line: 1 + strings.Count(edited[:m[0]], "\n"), Column: m[0] - strings.LastIndex(edited[:m[0]], "\n"),
-				Message: "this mask stands for no secret in the file; undo the change to it, or replace all of it with the value",
+				Message: "this mask stands for no secret in the document; undo the change to it, or replace all of it with the value",
 			}
 		}
 		spans = append(spans, span{m[0], m[1]})

@@ -109,7 +109,7 @@ func Examine(subject Subject) []Finding {
 func (x *exam) document() {
 	if p := x.Broken; p != nil {
 		x.add(Error, "broken-document", "", "Correct it under Settings → Config, or in an editor. The last good revision stays in force until then.",
-			"console.json cannot be used: %s", p.Message).Line = p.Line
+			"the document cannot be used: %s", p.Message).Line = p.Line
 	}
 	for _, p := range x.Document.Warnings {
 		x.problem(Warning, "", p)

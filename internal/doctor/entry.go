@@ -46,7 +46,7 @@ func (x *exam) entry(s Server) {
 
 // problem reports what the document's reader found.
 func (x *exam) problem(level Level, server string, p config.Problem) {
-	code, remedy := "invalid-setting", "Correct it in console.json."
+	code, remedy := "invalid-setting", "Correct it under Settings → Config."
 	if p.Meant != "" {
 		code, remedy = "misspelt-key", "Rename the key to "+p.Meant+"."
 	} else if p.Unknown {

@@ -94,7 +94,7 @@ func (x *exporter) server(named *policy.Server) *Server {
 		}
 		text = x.references(text)
 		for strings.Contains(text, config.Mask) {
-			what := fmt.Sprintf("what console.json has in its place, in %s of %s", strings.Join(path, "."), s.Name)
+			what := fmt.Sprintf("what the console's document has in its place, in %s of %s", strings.Join(path, "."), s.Name)
 			text = strings.Replace(text, config.Mask, "${"+x.variable(s.Name+"_"+path[len(path)-1], what, true)+"}", 1)
 		}
 		return text
@@ -120,7 +120,7 @@ func (x *exporter) references(text string) string {
 			} else if x.Format == OpenClaw && name != strings.ToUpper(name) {
 				name = x.variable(name, "the variable "+name, false)
 			} else if x.doc.Env[name] != "" && !slices.ContainsFunc(x.Variables, func(v Variable) bool { return v.Name == name }) {
-				x.Variables = append(x.Variables, Variable{name, "env." + name + " of console.json"})
+				x.Variables = append(x.Variables, Variable{name, "env." + name + " of the console's document"})
 			}
 			if hasFallback && x.Format == OpenClaw {
 				x.note("OpenClaw has no defaults in references, so %s must be set.", name)

@@ -114,7 +114,7 @@ func describeReference(r config.Reference) string {
 	source := map[string]string{config.KindEnv: "the console's variable", config.KindSecret: "the stored secret", config.KindFile: "the file"}[r.Kind]
 	text := fmt.Sprintf("%s reads %s %s", r.Field, source, r.Name)
 	if r.Through != "" {
-		text += ", by way of env." + r.Through + " in console.json"
+		text += ", by way of env." + r.Through + " in the console's document"
 	}
 	return text
 }

@@ -76,9 +76,9 @@ func (s setting) apply(target *Target) Decision {
 			d.Verdict, d.Reason = Ask, s.source+" goes by annotations, and the tool is not marked safe."
 		}
 	case config.ModeAsk:
-		d.Verdict = Ask
+		d.Verdict, d.Reason = Ask, s.source+" is ask, so a call waits for approval."
 	case config.ModePrompt:
-		d.Verdict, d.EveryTime = Ask, true
+		d.Verdict, d.EveryTime, d.Reason = Ask, true, s.source+" is prompt, so every call waits for approval."
 	case config.ModeDeny:
 		d.Verdict = Deny
 	}
