@@ -104,7 +104,7 @@ func TestBrowserMakesTokensAndDeletesAUser(t *testing.T) {
 	b.click("#api-token [name=metrics]")
 	b.clickText("#api-token button", "Create token")
 	b.waitText("#new-api-token", "mccmetrics_")
-	b.waitText("#api-tokens", "in 89 days")
+	b.waitText("#api-tokens", "in 90 days")
 	b.waitText("#api-tokens", "/metrics")
 	b.look("account-tokens")
 

@@ -293,15 +293,15 @@ func TestChatSignsInAndOffersOnlySafePages(t *testing.T) {
 	model, guard := newModel(t), newGuarded(t, provider.Quirks{})
 	c := startConsole(t, merged(withServers(object{"tracker": guard.entry(), "m": stdioMock(t, mock.Options{}, object{"approval": "allow"})}), model.section()))
 	b := c.openChat(c.link)
+	b.fill("#prompt", "half a thought")
 	b.clickText("#chat-notices button", "Connectors")
 	b.clickText("#connectors button", "Sign in")
-	b.waitText("#latest-sign-in", "The probe succeeded")
+	b.until(`() => document.querySelector('#prompt')?.value === 'half a thought' && !document.querySelector('#chat-notices .warn, #connectors:popover-open')`)
 
 	visit := func(address string) string {
 		return toJSON(object{"method": "elicitation/create", "params": toJSON(object{"mode": "url", "elicitationId": "1", "message": "Go there", "url": address})})
 	}
 	model.will(callsTools("m__ask", visit("javascript:alert(1)"), "m__ask", visit(guard.url+"/pay")), says("Paid."))
-	b.open("/chat")
 	b.say("Pay")
 	b.waitText(".question", "javascript:alert(1)")
 	mustNotHold(t, b.text(".question")+b.text("#chat-notices"), "Open the page", "sign-in")

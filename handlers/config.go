@@ -12,11 +12,13 @@ const listedRevisions = 5000
 
 // ConfigEdit draws the document's editor.
 func (h *Handlers) ConfigEdit(x *Exchange) error {
-	source, err := h.Gateway.Source(x.ctx, x.user)
-	if err != nil {
-		return err
-	}
-	return h.show(x, func() (views.Page, error) { return views.ConfigEditor(source), nil })
+	return h.show(x, func() (views.Page, error) {
+		if x.byDatastar() { // the editor has no live part, and masking a long document takes time
+			return views.Page{}, nil
+		}
+		source, err := h.Gateway.Source(x.ctx, x.user)
+		return views.ConfigEditor(source), err
+	})
 }
 
 // ConfigCheck shows what is wrong with the text in the editor.

@@ -15,7 +15,7 @@ import (
 	"mcpconsole/views"
 )
 
-// MaxBody bounds a posted form.
+// MaxBody bounds a posted form. An admin's may hold a document besides.
 const MaxBody = 4 << 20
 
 // errGone marks a failed write, which needs no report.
@@ -38,14 +38,14 @@ func newExchange(w http.ResponseWriter, r *http.Request) *Exchange {
 
 func (x *Exchange) byDatastar() bool { return x.r.Header.Get("Datastar-Request") != "" }
 
-func (x *Exchange) readForm() error {
-	x.r.Body = http.MaxBytesReader(x.w, x.r.Body, MaxBody)
+func (x *Exchange) readForm(limit int64) error {
+	x.r.Body = http.MaxBytesReader(x.w, x.r.Body, limit)
 	err := x.r.ParseForm()
 	if err == nil {
-		err = x.r.ParseMultipartForm(MaxBody)
+		err = x.r.ParseMultipartForm(limit)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return fault.New(fault.Invalid, "The form is larger than the limit of %d MB.", MaxBody>>20)
+		return fault.New(fault.Invalid, "The form is larger than the limit of %d MB.", limit>>20)
 	}
 	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return fault.New(fault.Invalid, "The request could not be read.")

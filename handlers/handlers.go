@@ -40,7 +40,7 @@ type Handlers struct {
 func (h *Handlers) Serve(handle func(*Exchange) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		x := newExchange(w, r)
-		err := x.readForm()
+		err := x.readForm(h.formLimit(x.user))
 		if err == nil {
 			err = handle(x)
 		}
@@ -48,6 +48,14 @@ func (h *Handlers) Serve(handle func(*Exchange) error) http.HandlerFunc {
 			h.fail(x, err)
 		}
 	}
+}
+
+// formLimit leaves an admin room for the largest document, whose line breaks a browser doubles.
+func (h *Handlers) formLimit(user auth.User) int64 {
+	if !user.IsAdmin() {
+		return MaxBody
+	}
+	return MaxBody + 2*int64(h.Gateway.Limits().DocumentBytes)
 }
 
 // logFault logs the errors whose cause the user is not told.

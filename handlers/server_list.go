@@ -9,14 +9,12 @@ import (
 func (h *Handlers) ServerList(x *Exchange) error {
 	return h.show(x, h.serverList.shared(x, func() (views.Page, error) {
 		all, err := h.Gateway.Overview(x.user)
-		rows, paging := views.Paginate(all.Servers, x.r.URL.Query(), func(s gateway.ServerInfo) string {
-			return s.Name + " " + s.Target + " " + string(s.State) + " " + string(s.Transport)
-		})
+		rows, paging := views.Paginate(views.ServersIn(all.Servers, x.query("state")), x.r.URL.Query(), views.ServerText)
 		var found []gateway.FoundConfig
 		if err == nil && len(all.Servers) == 0 && !x.byDatastar() { // the stream does not draw them
 			found, err = h.Gateway.FoundConfigs(x.user)
 		}
-		return views.ServerList(all, rows, paging, found), err
+		return views.ServerList(all, rows, paging, x.query("state"), found), err
 	}))
 }
 

@@ -42,7 +42,7 @@ func (h *Handlers) ServerLogin(x *Exchange) error {
 
 // SignInBegin sends the browser to a server's provider.
 func (h *Handlers) SignInBegin(x *Exchange) error {
-	in, err := h.Gateway.BeginSignIn(x.ctx, x.user, x.query("name"))
+	in, err := h.Gateway.BeginSignIn(x.ctx, x.user, x.query("name"), x.query("next"))
 	if problem, explained := errors.AsType[*gateway.SignInProblem](err); explained && x.byDatastar() {
 		login, err := h.Gateway.Login(x.ctx, x.user, x.query("name"))
 		if err != nil {
@@ -72,12 +72,20 @@ func (h *Handlers) SignInCallback(x *Exchange) error {
 	case err != nil:
 		return x.render(http.StatusBadRequest, views.Entrance(views.SignInRefused(err.Error())))
 	case in.By == user.ID:
-		return x.redirect(views.LoginURL("", in.Name), "")
+		return x.redirect(afterSignIn(in), "")
 	case in.Outcome.SignedIn:
 		return x.render(http.StatusOK, views.Entrance(views.SignInEnded(in)))
 	default:
 		return x.render(http.StatusBadRequest, views.Entrance(views.SignInEnded(in)))
 	}
+}
+
+// afterSignIn is the page that the user came from, or else the one that shows how the sign-in went.
+func afterSignIn(in gateway.SignIn) string {
+	if in.Outcome.Works && localPath.MatchString(in.Next) {
+		return in.Next
+	}
+	return views.LoginURL("", in.Name)
 }
 
 // SignInPaste finishes a sign-in with a redirect URL that could not reach the console.
@@ -91,7 +99,7 @@ func (h *Handlers) SignInPaste(x *Exchange) error {
 	case !in.Outcome.SignedIn:
 		return fault.Field("answer", "%s", in.Outcome.Detail)
 	}
-	return x.redirect(views.LoginURL("", in.Name), "")
+	return x.redirect(afterSignIn(in), "")
 }
 
 // SignOut ends the user's login to a server.

@@ -57,9 +57,9 @@ func (h *Handlers) SessionExplain(x *Exchange) error {
 		tool := strings.TrimSpace(x.query("q"))
 		e, err := h.Gateway.Explain(x.ctx, x.user, s.ID, tool)
 		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Invalid) {
-			return views.Explain(s, tool, e, err.Error()), nil
+			return views.Explain(s, tool, e, err.Error(), x.user.IsAdmin()), nil
 		}
-		return views.Explain(s, tool, e, ""), err
+		return views.Explain(s, tool, e, "", x.user.IsAdmin()), err
 	})
 }
 
@@ -74,7 +74,7 @@ func (h *Handlers) SessionSettings(x *Exchange) error {
 func (h *Handlers) SessionSave(x *Exchange) error {
 	err := h.Gateway.UpdateSession(x.ctx, x.user, x.r.PathValue("session"), gateway.SessionOptions{
 		Name: x.field("name"), Agent: x.field("agent"), Audience: config.Audience(x.field("audience")),
-		Disclosure: config.Disclosure(x.field("disclosure")), Posture: policy.Posture(x.field("posture")), Sandboxed: new(x.field("sandboxed") != ""),
+		Posture: policy.Posture(x.field("posture")), Sandboxed: new(x.field("sandboxed") != ""),
 	})
 	if err != nil {
 		return err

@@ -93,7 +93,7 @@ func (c Chat) downSummary() string {
 
 func (c Chat) reach() string {
 	if c.Disclosure.Tools == 0 {
-		return "This conversation has no tools at present. Open + to see why, or to add some."
+		return "This conversation has no tools at present. Open + to see why."
 	}
 	return "The model can use " + plain.Count(c.Disclosure.Tools, "tool") + " here. Open + to choose which, or type / for commands."
 }

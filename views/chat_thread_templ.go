@@ -1009,7 +1009,7 @@ func callState(m ChatMessage) templ.Component {
 			}
 		}
 		if m.Approval != nil {
-			templ_7745c5c3_Err = ApprovalCard(*m.Approval).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ApprovalCard(*m.Approval, true).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

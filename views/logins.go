@@ -17,8 +17,8 @@ func LoginURL(suffix, name string, pairs ...string) string {
 	return URL(gateway.LoginPath+suffix, append([]string{"name", name}, pairs...)...)
 }
 
-func signInAction(name, class string) Action {
-	return Action{ID: ID("sign-in", name), Label: "Sign in", Class: class, URL: LoginURL("/begin", name)}
+func signInAction(name, class string, pairs ...string) Action {
+	return Action{ID: ID("sign-in", name), Label: "Sign in", Class: class, URL: LoginURL("/begin", name, pairs...)}
 }
 
 func signOutAction(l gateway.LoginInfo, class string) Action {

@@ -123,7 +123,7 @@ func replicaViews(views []gateway.ReplicaView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</td><td class=\"muted optional\">")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</td><td class=\"number muted wide-only\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -138,7 +138,7 @@ func replicaViews(views []gateway.ReplicaView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table(Column{Label: "Replica"}, Column{Label: "Status"}, Column{Label: "Tools", Class: "number w-small wide-only"}, Column{Label: "Since", Class: "w-medium optional"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Table(Column{Label: "Replica"}, Column{Label: "Status"}, Column{Label: "Tools", Class: "number w-small wide-only"}, Column{Label: "Since", Class: "number w-medium wide-only"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

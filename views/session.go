@@ -72,12 +72,6 @@ func optionsKeeping(present string, values []string) []Option {
 	return append([]Option{{"", present + " (no longer exists)"}}, namedOptions(values)...)
 }
 
-var disclosureOptions = []Option{
-	{string(gateway.AgentsDisclosure), "as the agent has it"},
-	{string(config.Direct), "direct: lists every tool"},
-	{string(config.Progressive), "progressive: finds tools by search"},
-}
-
 var postureOptions = []Option{
 	{string(policy.Full), "full: asks only where policy says so"},
 	{string(policy.Workspace), "workspace: asks unless a tool is marked safe"},

@@ -257,10 +257,6 @@ func sessionSettings(s gateway.SessionInfo, choices gateway.SessionChoices) temp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Select(Field{Name: "disclosure", Label: "Disclosure", Value: s.Disclosure, Hint: "How the client learns of its tools."}, disclosureOptions...).Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
 		templ_7745c5c3_Err = Checkbox(Field{Name: "sandboxed", Label: "Sandboxed", Hint: "Offers only the tools that the sandbox gate allows."}, s.Sandboxed).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -76,7 +76,14 @@ func (p ToolPanel) counts() (usable, tools, locked int) {
 
 func (p ToolPanel) totals() string {
 	usable, tools, locked := p.counts()
-	return fmt.Sprintf("%d of %s available, %d switched off, %d locked by policy.", usable, plain.Count(tools, "tool"), tools-usable-locked, locked)
+	text := fmt.Sprintf("%d of %s available", usable, plain.Count(tools, "tool"))
+	if off := tools - usable - locked; off > 0 {
+		text += fmt.Sprintf(", %d switched off", off)
+	}
+	if locked > 0 {
+		text += fmt.Sprintf(", %d locked by policy", locked)
+	}
+	return text + "."
 }
 
 func (p ToolPanel) switchURL(server, tool string) string {

@@ -147,7 +147,7 @@ func (r *run) request(ctx context.Context, method string, params wire.Object) er
 
 func (r *run) signIn(ctx context.Context) error {
 	r.signIns++
-	in, err := r.gateway.BeginSignIn(ctx, r.admin, name)
+	in, err := r.gateway.BeginSignIn(ctx, r.admin, name, "")
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ func (a *API) LoginShow(r *Request) (gateway.LoginInfo, error) {
 
 // LoginBegin prepares a sign-in, and returns where to approve it.
 func (a *API) LoginBegin(r *Request) (gateway.SignIn, error) {
-	return a.Gateway.BeginSignIn(r.Context(), r.User, r.param("name"))
+	return a.Gateway.BeginSignIn(r.Context(), r.User, r.param("name"), "")
 }
 
 // SignInAnswer is the URL that a provider sent the browser to, or the code in it.

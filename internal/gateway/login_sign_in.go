@@ -15,7 +15,8 @@ import (
 )
 
 // BeginSignIn prepares a sign-in to a server. Its answer can be taken before this returns.
-func (g *Gateway) BeginSignIn(ctx context.Context, actor auth.User, name string) (SignIn, error) {
+// next is kept with it, as the page to go back to.
+func (g *Gateway) BeginSignIn(ctx context.Context, actor auth.User, name, next string) (SignIn, error) {
 	s, a, err := g.accountFor(actor, name)
 	if err != nil {
 		return SignIn{}, err
@@ -24,7 +25,7 @@ func (g *Gateway) BeginSignIn(ctx context.Context, actor auth.User, name string)
 	if err != nil {
 		return SignIn{}, err
 	}
-	in, err := g.logins.Begin(ctx, a, actor.ID, redirectURI)
+	in, err := g.logins.Begin(ctx, a, actor.ID, redirectURI, next)
 	if err != nil {
 		release()
 		return SignIn{}, err

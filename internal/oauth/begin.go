@@ -18,7 +18,7 @@ import (
 const signInTime = 10 * time.Minute
 
 // Begin prepares a sign-in for a user, by, to approve at its URL. Whatever login the account has stays meanwhile.
-func (s *Service) Begin(ctx context.Context, a Account, by, redirectURI string) (SignIn, error) {
+func (s *Service) Begin(ctx context.Context, a Account, by, redirectURI, next string) (SignIn, error) {
 	v := s.visit(a.Spec, false)
 	c, err := v.challenge(ctx)
 	if err != nil {
@@ -30,7 +30,7 @@ func (s *Service) Begin(ctx context.Context, a Account, by, redirectURI string) 
 	}
 	state := rand.Text()
 	f := flow{
-		SignIn: SignIn{ID: IDOf(state), Name: a.Spec.Name, By: by, Personal: a.User != "", Expires: time.Now().Add(signInTime)},
+		SignIn: SignIn{ID: IDOf(state), Name: a.Spec.Name, By: by, Personal: a.User != "", Expires: time.Now().Add(signInTime), Next: next},
 		Grant: grant{
 			Account: a.name(), Server: a.Server(), User: a.User, Origin: origin(v.server), Public: v.public,
 			TokenURL: p.TokenEndpoint, RevocationURL: p.RevocationEndpoint, Resource: p.resource,

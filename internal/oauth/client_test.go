@@ -30,7 +30,7 @@ func TestProviderThatListsNothingMayTakeOnlyTheDefaults(t *testing.T) {
 	server := httptest.NewServer(routes)
 	defer server.Close()
 	account := Account{Spec: &config.Resolved{Name: "m", Entry: config.Entry{URL: server.URL + "/mcp", Auth: config.AuthOAuth}}}
-	in, err := openService(t, newDatabase(t), SystemNetwork()).Begin(t.Context(), account, "admin", "http://127.0.0.1/back")
+	in, err := openService(t, newDatabase(t), SystemNetwork()).Begin(t.Context(), account, "admin", "http://127.0.0.1/back", "")
 	if err != nil || !strings.Contains(in.URL, "client_id=by-default") {
 		t.Fatalf("got %q, %v", in.URL, err)
 	}

@@ -68,7 +68,7 @@ func newFixture(t *testing.T) fixture {
 
 // approved begins a sign-in, and returns the provider's answer to it.
 func (f fixture) approved(ctx context.Context) (id string, answer url.Values) {
-	in := must(f.Begin(ctx, f.account, "admin", "http://127.0.0.1/back"))
+	in := must(f.Begin(ctx, f.account, "admin", "http://127.0.0.1/back", ""))
 	response := must(http.DefaultTransport.RoundTrip(must(http.NewRequest(http.MethodGet, in.URL, nil))))
 	defer response.Body.Close()
 	return in.ID, must(response.Location()).Query()

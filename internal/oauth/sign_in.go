@@ -21,6 +21,8 @@ type SignIn struct {
 	URL     string    `json:"url,omitempty"`
 	Expires time.Time `json:"expires"`
 	Outcome *Outcome  `json:"outcome,omitempty"`
+	// Next is the console's page to go back to, if it was begun from one that wants that.
+	Next string `json:"next,omitempty"`
 }
 
 // Outcome is how a sign-in ended, and the probe after it.

@@ -120,7 +120,7 @@ func TestNoStepOfASignInLeadsInside(t *testing.T) {
 					address("authorization"), address("token"), address("registration"))
 			}
 		})
-		_, err := s.Begin(t.Context(), Account{Spec: entryAt("http://fickle.test/mcp")}, "admin", "http://127.0.0.1/back")
+		_, err := s.Begin(t.Context(), Account{Spec: entryAt("http://fickle.test/mcp")}, "admin", "http://127.0.0.1/back", "")
 		if p, ok := errors.AsType[*Problem](err); !ok || !strings.Contains(p.Reason, "is a private address") {
 			t.Errorf("%s: got %v", step, err)
 		}

@@ -7,7 +7,7 @@ onDatastar('datastar-patch-elements', ({ elId, argsRaw: { elements, selector, mo
   const mergeMode = { outer: 'morph', replace: 'outer' }[mode] ?? mode;
   const type = mode === 'remove' ? 'datastar-remove-fragments' : 'datastar-merge-fragments';
   const argsRaw = { fragments: elements, selector, mergeMode };
-  document.dispatchEvent(new CustomEvent('datastar-sse', { detail: { type, elId, argsRaw } }));
+  keepingFocus(() => document.dispatchEvent(new CustomEvent('datastar-sse', { detail: { type, elId, argsRaw } })));
   if (elId === 'stream') byId('lost').hidden = true;
 });
 

@@ -5,6 +5,10 @@ function toast(tone, text) {
 
 customElements.define('ui-toast', class extends HTMLElement {
   connectedCallback() {
+    // Shown anew, the toasts lie above a dialog that has opened since.
+    if (document.querySelector('dialog[open]')) for (const shown of [false, true]) this.parentElement.togglePopover(shown);
+    // A success that is still shown would seem to contradict a refusal.
+    if (this.matches('.bad')) for (const earlier of this.parentElement.querySelectorAll('.ok')) earlier.remove();
     this.onclick = () => this.remove();
     setTimeout(() => this.remove(), this.matches('.bad, .warn') ? 12000 : 4000);
   }
@@ -28,7 +32,7 @@ const effects = {
   // Closing a dialog ends the request that fills it, which would otherwise draw over the next one.
   open(id) {
     const { control } = lastPost;
-    byId(id).onclose = () => control.abort();
+    closing(byId(id)).then(() => control.abort());
     byId(id).showModal();
   },
   close(id, message) {

@@ -19,14 +19,18 @@ ui.submit = async ({ target: form, submitter: button }, post) => {
   }
 };
 
-function confirmed(button) {
+// The close event comes a frame late, so that of the last opening may still be on its way.
+const closing = (dialog) => new Promise((resolve) => (dialog.onclose = () => dialog.open || resolve()));
+
+async function confirmed(button) {
   const dialog = byId('confirm');
   byId('confirm-title').textContent = button.dataset.confirm;
   byId('confirm-text').textContent = button.dataset.consequence;
   byId('confirm-yes').textContent = button.dataset.verb;
   dialog.returnValue = '';
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === 'yes')));
+  await closing(dialog);
+  return dialog.returnValue === 'yes';
 }
 
 // An error about "env.TOKEN" goes to the field of that name, or else to "env".

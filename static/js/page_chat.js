@@ -49,9 +49,15 @@ function suggestCommands() {
     draft.setAttribute('aria-activedescendant', option?.id ?? '');
     option?.scrollIntoView({ block: 'nearest' });
   };
+  // The message is a combobox only while it has suggestions.
+  const show = (shown) => {
+    suggestions.hidden = !shown;
+    Object.assign(draft, shown ? { role: 'combobox', ariaExpanded: 'true' } : { role: null, ariaExpanded: null });
+    choose(shown ? suggestions.firstElementChild : null);
+  };
   const close = () => {
     request?.abort();
-    suggestions.hidden = true;
+    show(false);
   };
   draft.addEventListener('input', async () => {
     request?.abort();
@@ -64,8 +70,7 @@ function suggestCommands() {
     } catch {
       return; // a later key has taken over, or the page is announcing that the console is gone
     }
-    suggestions.hidden = !suggestions.children.length;
-    choose(suggestions.firstElementChild);
+    show(suggestions.children.length > 0);
   });
   // It captures, so as to come before the listener that sends.
   composer.addEventListener('keydown', (event) => {
@@ -91,15 +96,19 @@ function suggestCommands() {
 // A menu opens from its button toward the side that has more room.
 function placeMenus() {
   for (const menu of document.querySelectorAll('.chat-menu[popover]')) {
-    menu.addEventListener('beforetoggle', () => {
+    const place = () => {
       const { left, top, bottom } = byId(`open-${menu.id}`).getBoundingClientRect();
       const below = innerHeight - bottom;
       menu.style.setProperty('--left', `${left}px`);
       menu.style.setProperty('--room', `${Math.max(top, below) - 16}px`);
       Object.assign(menu.style, top > below ? { top: 'auto', bottom: `${innerHeight - top + 8}px` } : { top: `${bottom + 8}px`, bottom: 'auto' });
-    });
+    };
+    menu.addEventListener('beforetoggle', place);
+    addEventListener('resize', place);
     menu.addEventListener('click', ({ target }) => target.closest('[aria-pressed]') && menu.hidePopover());
   }
+  // The notice is about servers that may be far down the list.
+  byId('chat-notices').addEventListener('click', () => setTimeout(() => byId('connectors').querySelector('.status:is(.bad, .warn)')?.scrollIntoView({ block: 'center' })));
 }
 
 // The server does not know which cards are open, or what was typed into a question.

@@ -7,7 +7,7 @@ function describeTime(instant, asClock) {
   const seconds = (instant - Date.now()) / 1000;
   if (seconds > -60 && seconds < 1) return 'just now';
   const [unit, size] = timeUnits.find(([, size]) => Math.abs(seconds) >= size);
-  return relativeTime.format(Math.trunc(seconds / size), unit);
+  return relativeTime.format(seconds > 0 ? Math.round(seconds / size) : Math.trunc(seconds / size), unit);
 }
 
 function showTimes() {

@@ -1,0 +1,65 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcpconsole/e2e/mock"
+)
+
+func TestBrowserFindsTheBrokenAmong200Servers(t *testing.T) {
+	t.Parallel()
+	address, servers := serveHTTP(t, mock.NewHTTP(mock.Options{})), object{}
+	for i := range 197 {
+		servers[fmt.Sprintf("team-%03d", i)] = object{"url": address + "/mcp", "enabled": i%20 != 0}
+	}
+	for _, name := range []string{"warehouse", "wiki", "zendesk-with-a-name-that-is-too-long-for-its-column"} {
+		servers[name] = object{"command": "no-such-command"}
+	}
+	_, b := signedIn(t, withServers(servers))
+	b.waitText("#server-totals", "187 of 200 servers connected")
+	b.look("many-servers")
+	b.clickText("#server-totals a", "Show the 3 in need of attention")
+	const rowsAre = `count => document.querySelectorAll('#servers tbody tr').length === count`
+	b.until(rowsAre, 3)
+	b.look("many-in-trouble")
+	b.fill("[name=state]", "disabled")
+	b.until(rowsAre, 10)
+	b.fill("[name=q]", "wiki")
+	b.waitText("#servers", "No server fits the filters")
+	b.fill("[name=state]", "connected")
+	b.fill("[name=q]", "team")
+	b.waitText("#servers", "1–50 of 187")
+	b.click("[rel=next]")
+	b.waitText("#servers", "51–100 of 187")
+
+	b.open("/settings/access")
+	b.look("many-access")
+	b.open("/chat")
+	b.clickText("#chat-notices button", "Connectors")
+	b.until(`() => document.querySelector('#connectors .menu-list').scrollTop > 0`)
+	b.look("many-connectors")
+	b.clickText("#connectors a", "Tool access")
+	b.waitText("#tool-access", "1–50 of")
+	b.look("many-tool-access")
+}
+
+func TestBrowserSavesADocumentUpToItsLimit(t *testing.T) {
+	t.Parallel()
+	c, b := signedIn(t, nil)
+	b.open("/settings/config")
+	// The form is posted without the editor, in which Chromium takes seconds to lay out so much.
+	save := func(bytes int) string {
+		return evaluate[string](b, `async bytes => {
+			const body = new FormData(document.querySelector('#config'));
+			body.set('text', '{}'.padEnd(bytes, '\n'));
+			return (await fetch('/settings/config', {method: 'POST', body, headers: {'Datastar-Request': 'true'}})).text();
+		}`, bytes)
+	}
+	mustHold(t, save(10<<20+1), "limits.documentBytes")
+	mustHold(t, save(10<<20), "Saved, and in force")
+	if text := c.document(); len(text) != 10<<20 || !strings.HasPrefix(text, "{}") {
+		t.Errorf("the document has %d bytes", len(text))
+	}
+}
