@@ -5,12 +5,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 )
 
+func takingScreenshots() bool { return os.Getenv("SCREENSHOTS") == "true" }
+
 // look checks that the page fits a phone and a desktop. With SCREENSHOTS=true
-// it also saves it to screenshots/, light and dark at both widths.
+// it also saves it to screenshots/, light and dark at both widths, and audits it.
 func (b *browser) look(name string) {
 	b.t.Helper()
 	for _, width := range []int64{375, 1440} {
@@ -18,19 +19,19 @@ func (b *browser) look(name string) {
 		if evaluate[bool](b, `() => document.documentElement.scrollWidth > innerWidth`) {
 			b.t.Errorf("%s scrolls sideways at %d px", name, width)
 		}
-		if os.Getenv("SCREENSHOTS") == "true" {
+		if takingScreenshots() {
 			b.screenshot(fmt.Sprintf("%s-%d", name, width), "dark")
 			b.screenshot(fmt.Sprintf("%s-%d", name, width), "light")
 		}
+	}
+	if takingScreenshots() {
+		b.audit(name)
 	}
 }
 
 func (b *browser) screenshot(name, scheme string) {
 	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
-		{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
-	}})
-	must(b.t, err)
+	b.prefer(scheme)
 	evaluate[bool](b, `() => (scrollTo(0, 0), true)`)
 	image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 	must(b.t, err)
