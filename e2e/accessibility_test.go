@@ -19,7 +19,7 @@ import (
 
 // notPages are the GET routes that answer with something else than a page, besides the API.
 var notPages = []string{
-	"/", "/chat", "/mcp", "/node/link", "/healthz", "/readyz", "/metrics", "/static/*", "/activity/calls.csv", "/activity/events.csv",
+	"/", "/chat", "/node/link", "/healthz", "/readyz", "/metrics", "/static/*", "/activity/calls.csv", "/activity/events.csv",
 	"/approvals/{approval}/arguments", "/chat/{chat}/suggestions", "/chat/{chat}/messages/{message}", "/chat/{chat}/messages/{message}/{block}",
 }
 
@@ -108,12 +108,16 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	r.serverPages()
 	r.settings(agentFile)
 
+	var unseen []string
 	must(t, chi.Walk(r.routes, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if method == http.MethodGet && !r.seen[route] && !slices.Contains(notPages, route) && !strings.HasPrefix(route, "/api/v1/") {
-			t.Errorf("the tour leaves out %s", route)
+		if method == http.MethodGet && !r.seen[route] && !strings.HasPrefix(route, "/api/v1/") {
+			unseen = append(unseen, route)
 		}
 		return nil
 	}))
+	if got, want := slices.Sorted(slices.Values(unseen)), slices.Sorted(slices.Values(notPages)); !slices.Equal(got, want) {
+		t.Errorf("the tour leaves out\n%v, and should leave out only\n%v", got, want)
+	}
 }
 
 func (r *tour) href(selector, text string) string {

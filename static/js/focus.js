@@ -3,7 +3,9 @@
 function keepingFocus(patch) {
   const line = [];
   for (let element = document.activeElement; element && element !== document.body; element = element.parentElement) line.push(element);
+  const held = line[0]?.getAttribute('tabindex') === '-1';
   patch();
+  if (held) line[0].tabIndex = -1; // the patch knows nothing of what was added below
   if (document.activeElement !== document.body && document.activeElement?.checkVisibility()) return;
   const heir = line.map((element) => (element.isConnected ? element : byId(element.id))).find((element) => element?.checkVisibility());
   if (!heir) return;
