@@ -34,6 +34,20 @@ func TestBrowserFindsTheBrokenAmong200Servers(t *testing.T) {
 	b.click("[rel=next]")
 	b.waitText("#servers", "51–100 of 187")
 
+	// Health checks of so many servers come in bursts, of which a browser draws only the last.
+	if drawn := evaluate[[]string](b, `async () => {
+		const drawn = [], probe = document.body.appendChild(Object.assign(document.createElement('p'), {id: 'burst'}));
+		document.addEventListener('patched', () => probe.textContent && drawn.push(probe.textContent));
+		for (const n of [1, 2, 3]) {
+			const detail = {type: 'datastar-patch-elements', elId: 'stream', argsRaw: {elements: '<p id="burst">' + n + '</p>'}};
+			document.dispatchEvent(new CustomEvent('datastar-sse', {detail}));
+		}
+		await new Promise(next => setTimeout(next));
+		return [...new Set(drawn)];
+	}`); toJSON(drawn) != `["3"]` {
+		t.Errorf("of three patches it drew %v", drawn)
+	}
+
 	b.open("/settings/access")
 	b.look("many-access")
 	b.open("/chat")

@@ -3,12 +3,31 @@
 const onDatastar = (type, listener) =>
   document.addEventListener('datastar-sse', ({ detail }) => detail.type === type && listener(detail));
 
-onDatastar('datastar-patch-elements', ({ elId, argsRaw: { elements, selector, mode = 'outer' } }) => {
+const afterPatch = (listener) => document.addEventListener('patched', listener);
+
+function applyPatch({ elId, argsRaw: { elements, selector, mode = 'outer' } }) {
   const mergeMode = { outer: 'morph', replace: 'outer' }[mode] ?? mode;
   const type = mode === 'remove' ? 'datastar-remove-fragments' : 'datastar-merge-fragments';
   const argsRaw = { fragments: elements, selector, mergeMode };
   keepingFocus(() => document.dispatchEvent(new CustomEvent('datastar-sse', { detail: { type, elId, argsRaw } })));
-  if (elId === 'stream') byId('lost').hidden = true;
+  document.dispatchEvent(new Event('patched'));
+}
+
+// A slow browser skips to the present: of a stream's patches of one element that arrive together, it draws the last.
+let waitingPatch;
+function applyWaiting() {
+  const detail = waitingPatch?.detail;
+  waitingPatch = null;
+  if (detail) applyPatch(detail);
+}
+
+onDatastar('datastar-patch-elements', (detail) => {
+  if (detail.elId === 'stream') byId('lost').hidden = true;
+  const id = detail.elId === 'stream' && !detail.argsRaw.selector && /^<\w+ id="([^"]+)"/.exec(detail.argsRaw.elements)?.[1];
+  if (waitingPatch?.id !== id) applyWaiting();
+  if (!id) return applyPatch(detail);
+  waitingPatch = { id, detail };
+  setTimeout(applyWaiting);
 });
 
 onDatastar('retrying', ({ elId }) => {

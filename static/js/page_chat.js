@@ -122,7 +122,7 @@ function spareThread() {
   document.addEventListener('input', ({ target }) => {
     if (target.closest('.question')) typed.set(`${target.form.id} ${target.name}`, target.value);
   });
-  onDatastar('datastar-patch-elements', () => {
+  afterPatch(() => {
     for (const [id, open] of opened) byId(id)?.toggleAttribute('open', open);
     for (const input of document.querySelectorAll('.question [name]')) {
       const value = typed.get(`${input.form.id} ${input.name}`) ?? input.value;

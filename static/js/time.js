@@ -22,4 +22,4 @@ function showTimes() {
 
 showTimes();
 setInterval(showTimes, 1000);
-onDatastar('datastar-patch-elements', showTimes);
+afterPatch(showTimes);
