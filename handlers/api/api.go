@@ -3,6 +3,8 @@
 package api
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -73,6 +75,9 @@ func Serve[T any](a *API, handle func(*API, *Request) (T, error)) http.HandlerFu
 // Refuse answers with an error.
 func Refuse(w http.ResponseWriter, err error) {
 	known := fault.From(err)
+	if known.Code == fault.Internal && errors.Is(err, context.Canceled) { // a client that hung up reads no answer
+		known = fault.New(fault.Unavailable, "The console stopped before it had answered. The request may have taken effect.")
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(known.Code.HTTPStatus())
 	writeLine(w, Failure{Error: known})

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"mcpconsole/internal/fault"
 	"mcpconsole/store"
 	"mcpconsole/store/storetest"
 )
@@ -52,8 +53,8 @@ func TestARequestFailsOnceWhenEitherSideGoes(t *testing.T) {
 	}
 	failed := a.askHang(t.Context(), t, b)
 	b.Close()
-	if received(t, "the asker", failed) == nil || len(b.begun) > 0 {
-		t.Fatal("a request succeeded, or was repeated")
+	if err := received(t, "the asker", failed); !fault.Is(err, fault.Unavailable) || len(b.begun) > 0 {
+		t.Fatal("a request did not fail as unavailable, or was repeated:", err)
 	}
 	eventually(t, "the goodbye is heard", func() bool { return len(a.Peers()) == 0 })
 	if _, err := a.echo.Ask(t.Context(), b.id, "late"); !errors.Is(err, ErrGone) {

@@ -42,6 +42,8 @@ func (c *Cluster) run(ctx context.Context, f frame) frame {
 	}
 	if fault.Is(err, fault.Internal) && ctx.Err() == nil {
 		c.options.Logger.Error("cannot serve another replica", "operation", f.Operation, "error", err)
+	} else if fault.Is(err, fault.Internal) { // only if this replica is stopping does anyone still wait
+		answer.Failure = ErrGone
 	}
 	return answer
 }
