@@ -65,7 +65,9 @@ func (s *soak) restart(random *rand.Rand) {
 		s.node.dial()
 		s.count("restart of the node")
 	}
-	switch c := oneOf(random, s.consoles...); {
+	c := oneOf(random, s.consoles...)
+	defer s.keepErrors(c.log)
+	switch {
 	case turn%3 == 2 && s.database != nil:
 		s.database.Stop(s.t)
 		s.database.Start(s.t)
@@ -77,6 +79,15 @@ func (s *soak) restart(random *rand.Rand) {
 		c.kill()
 		c.start()
 		s.count("restart by SIGKILL")
+	}
+}
+
+// keepErrors prints what a console logged as an error, since a restart begins a new log.
+func (s *soak) keepErrors(log *output) {
+	for line := range strings.Lines(log.String()) {
+		if strings.Contains(line, "level=ERROR") && !strings.Contains(line, "database") {
+			s.t.Log(strings.TrimSpace(line))
+		}
 	}
 }
 
