@@ -19,6 +19,15 @@ func (h *Handlers) NodeCreate(x *Exchange) error {
 	return x.reveal("new-node", views.NewNode(created))
 }
 
+// NodeRotateToken replaces a node's token, and shows the new one this once.
+func (h *Handlers) NodeRotateToken(x *Exchange) error {
+	rotated, err := h.Gateway.RotateNodeToken(x.ctx, x.user, x.r.PathValue("node"))
+	if err != nil {
+		return err
+	}
+	return x.reveal("new-node", views.NewNode(rotated))
+}
+
 // NodeRevoke deletes a node.
 func (h *Handlers) NodeRevoke(x *Exchange) error {
 	if err := h.Gateway.RevokeNode(x.ctx, x.user, x.r.PathValue("node")); err != nil {

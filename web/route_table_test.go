@@ -227,6 +227,7 @@ admin  POST   /settings/secrets/form
 admin  POST   /settings/secrets/rotate
 admin  GET    /settings/nodes
 admin  POST   /settings/nodes
+admin  POST   /settings/nodes/{node}/token
 admin  POST   /settings/nodes/{node}/revoke
 admin  GET    /settings/users
 admin  POST   /settings/users

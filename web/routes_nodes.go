@@ -18,5 +18,6 @@ func nodeAPI(r chi.Router, a *api.API) {
 func nodeRoutes(r chi.Router, h *handlers.Handlers) {
 	r.Get(views.NodesPath, h.Serve(h.NodeList))
 	r.Post(views.NodesPath, h.Serve(h.NodeCreate))
+	r.Post(views.NodesPath+"/{node}/token", h.Serve(h.NodeRotateToken))
 	r.Post(views.NodesPath+"/{node}/revoke", h.Serve(h.NodeRevoke))
 }
