@@ -107,6 +107,7 @@ func TestAHeldCallEndsAtItsDeadlineOrWhenCancelled(t *testing.T) {
 	cl.post(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, cl.ids.Load()), nil)
 	<-done
 	c.waiting(0)
+	mustHold(t, c.api("GET", "/calls?outcome=cancelled", nil), "while it waited for approval. It was not run.")
 
 	c.stop()
 	c.writeDocument(strings.Replace(c.document(), `"mcp":{`, `"mcp":{"approvalTimeoutMs":200,`, 1))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpconsole/e2e/mock"
 	"mcpconsole/e2e/mock/provider"
 	"mcpconsole/store/storetest"
 )
@@ -18,7 +19,7 @@ import (
 const keptFolder = "testdata/kept"
 
 // keptTokens are what the console keeps only the hashes of.
-type keptTokens struct{ Session, API string }
+type keptTokens struct{ Session, API, Node string }
 
 // keptEnvironment holds what differs between machines.
 func keptEnvironment(t *testing.T) []string {
@@ -64,6 +65,7 @@ func writeKept(t *testing.T, folder string) {
 	postForm(t, address, url.Values{"token": {link}, "password": {"a kept password"}})
 	tokens := keptTokens{
 		Session: c.newToken("laptop"),
+		Node:    c.nodeToken("workshop"),
 		API:     fromJSON[struct{ Token string }](t, c.run("users", "token", "create", "script", "--user", "ada", "--json")).Token,
 	}
 	cl := c.connect(tokens.Session, modern)
@@ -139,4 +141,6 @@ func (c *console) mustBeWhole(tokens keptTokens) {
 	names := toJSON(c.connect(tokens.Session, modern).toolNames())
 	mustHold(t, names, "m__echo")
 	mustNotHold(t, names, "m__recall")
+	defer runMachine(t, c.url, tokens.Node, withServers(object{"n": stdioMock(t, mock.Options{})})).stop()
+	c.await("node:workshop/n", "connected")
 }

@@ -135,7 +135,7 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 			continue
 		}
 		if refusal := g.hold(ctx, s, c.req, v, r); ctx.Err() != nil {
-			return c.fail(ctx, r.offer, ctx.Err())
+			return c.stop(store.Cancelled, "The call was cancelled while it waited for approval. It was not run.")
 		} else if refusal != "" {
 			return c.stop(store.Denied, refusal)
 		}
