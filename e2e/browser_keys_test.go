@@ -14,6 +14,8 @@ const hasFocus = `(selector, text) => document.activeElement.matches(selector) &
 // unmarkedFocus returns the focused element, unless a ring or a caret shows where it is.
 // A container is no stop: it holds the focus only after a patch took a control away.
 const unmarkedFocus = `() => {
+	// A dialog that is fading in is judged as it will be.
+	document.getAnimations().filter(a => a.effect.getComputedTiming().endTime < Infinity).forEach(a => a.finish());
 	const focused = document.activeElement;
 	const ringed = e => e?.checkVisibility({opacityProperty: true}) && getComputedStyle(e).outlineStyle !== 'none' && parseFloat(getComputedStyle(e).outlineWidth) >= 2;
 	const marked = focused.matches('body, #prompt, [tabindex="-1"]') || ringed(focused.matches('.unseen') ? focused.closest('label') : focused);

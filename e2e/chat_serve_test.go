@@ -113,7 +113,7 @@ func TestMCPServeReachesNoFurtherThanItsUser(t *testing.T) {
 		mustHold(t, s.call("permissions_respond", object{"id": held, "decision": "allow-once"}), "error: ")
 	}
 	c.waiting(1)
-	mustHold(t, c.refused("mcp", "serve", "--token", c.newToken("client")), "credential")
+	mustHold(t, c.refused("mcp", "serve", "--token", c.newToken("client")), "needs an API token, and was given a session's")
 	mustHold(t, c.refused("mcp", "serve", "--user", "ada", "--password-file", file("not the password")), "password is wrong")
 	mustHold(t, c.refused("mcp", "serve", "--token-file", file("")), "is empty")
 	mustHold(t, c.refused("mcp", "serve", "--url", c.url), "needs --token")

@@ -55,8 +55,8 @@ func TestLimitsOfPages(t *testing.T) {
 	c.waiting(2)
 	mustHold(t, v.read(t, "/approvals", nil), "Only the start")
 
-	// The limit is on the form, in which a file grows a little.
 	const file = `{"mcpServers":{"newcomer":{"command":"x"}},"history":"%s"}`
-	mustHold(t, v.read(t, "/settings/mcp/import/preview", url.Values{"text": {padded(file, 4<<20-200)}}), "newcomer")
-	mustHold(t, v.read(t, "/settings/mcp/import/preview", url.Values{"text": {padded(file, 4<<20)}}), "limit of 4 MB")
+	for size, want := range map[int]string{10 << 20: "newcomer", 10<<20 + 1: "10 M", 24 << 20: "limit of 24 MB"} {
+		mustHold(t, v.read(t, "/settings/mcp/import/preview", url.Values{"text": {padded(file, size)}}), want)
+	}
 }

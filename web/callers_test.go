@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"golang.org/x/sync/errgroup"
 
 	"mcpconsole/e2e/mock"
 	"mcpconsole/internal/auth"
@@ -56,6 +58,9 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		personal: {url: "%[1]s/mcp", auth: "oauth", oauth: {identity: "per-requester"}},
 	}}, audiences: {team: {mode: "all"}}}`, upstream.URL)
 
+	// A console's first changes on PostgreSQL wait out a lease, so several routes are tried at once.
+	var routes errgroup.Group
+	routes.SetLimit(8)
 	unused := len(declared)
 	err := chi.Walk(newSite(t, "{}", Options{}).handler.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		line := declared[method+" "+route]
@@ -67,10 +72,13 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		} else if method == http.MethodPost {
 			unused--
 		}
-		t.Run(method+" "+route, func(t *testing.T) { newCast(t, document).try(line[0], method, route, line[3]) })
+		routes.Go(func() error {
+			t.Run(method+" "+route, func(t *testing.T) { newCast(t, document).try(line[0], method, route, line[3]) })
+			return nil
+		})
 		return nil
 	})
-	if err != nil || unused != 0 {
+	if err := errors.Join(err, routes.Wait()); err != nil || unused != 0 {
 		t.Errorf("%d lines of routeTable name no route (%v)", unused, err)
 	}
 }
