@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/a-h/templ"
 	"github.com/starfederation/datastar-go/datastar"
@@ -28,8 +27,6 @@ type Exchange struct {
 	ctx  context.Context
 	user auth.User
 	sse  *datastar.ServerSentEventGenerator
-	// woke is when a stream last learnt of a change.
-	woke time.Time
 }
 
 func newExchange(w http.ResponseWriter, r *http.Request) *Exchange {

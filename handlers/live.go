@@ -52,7 +52,6 @@ func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches 
 	}
 	sent, token, alive := map[int]string{}, h.Cookie.Token(x.r), time.Now()
 	for x.ctx.Err() == nil {
-		x.woke = time.Now()
 		page, err := h.reload(x, token, load)
 		if fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.Forbidden) || fault.Is(err, fault.NotFound) {
 			return x.effect("reload", "", "") // the page that comes instead says why

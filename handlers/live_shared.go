@@ -8,6 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"mcpconsole/internal/gateway"
 	"mcpconsole/views"
 )
 
@@ -17,22 +18,28 @@ type drawing struct {
 	mu    sync.Mutex
 	url   string
 	began time.Time
-	page  views.Page
+	// changes is the gateway's count when it began.
+	changes uint64
+	page    views.Page
 }
 
+// drawingLasts bounds how late a shared page shows what sends no notice, such as a latency.
+const drawingLasts = 250 * time.Millisecond
+
 // shared wraps the load of such a page. A stream takes what another drew, if
-// that drawing began after this stream woke.
-func (d *drawing) shared(x *Exchange, load func() (views.Page, error)) func() (views.Page, error) {
+// that drawing began after the last change that this stream has seen.
+func (d *drawing) shared(x *Exchange, g *gateway.Gateway, load func() (views.Page, error)) func() (views.Page, error) {
 	if !x.byDatastar() {
 		return load
 	}
 	return func() (views.Page, error) {
+		seen := g.Changes()
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.url == x.r.URL.RequestURI() && d.began.After(x.woke) {
+		if d.url == x.r.URL.RequestURI() && d.changes >= seen && time.Since(d.began) < drawingLasts {
 			return d.page, nil
 		}
-		began := time.Now()
+		began, changes := time.Now(), g.Changes()
 		page, err := load()
 		for i := 0; err == nil && i < len(page.Live); i++ {
 			var html string
@@ -40,7 +47,7 @@ func (d *drawing) shared(x *Exchange, load func() (views.Page, error)) func() (v
 			page.Live[i] = markup(html)
 		}
 		if err == nil {
-			d.url, d.began, d.page = x.r.URL.RequestURI(), began, page
+			d.url, d.began, d.changes, d.page = x.r.URL.RequestURI(), began, changes, page
 		}
 		return page, err
 	}

@@ -7,7 +7,7 @@ import (
 
 // ServerList draws Settings → MCP.
 func (h *Handlers) ServerList(x *Exchange) error {
-	return h.show(x, h.serverList.shared(x, func() (views.Page, error) {
+	return h.show(x, h.serverList.shared(x, h.Gateway, func() (views.Page, error) {
 		all, err := h.Gateway.Overview(x.user)
 		rows, paging := views.Paginate(views.ServersIn(all.Servers, x.query("state")), x.r.URL.Query(), views.ServerText)
 		var found []gateway.FoundConfig

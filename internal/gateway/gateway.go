@@ -141,6 +141,9 @@ func (g *Gateway) Limits() config.Limits { return g.state.Load().doc.Limits }
 // approvals or grants. Subscribe before reading.
 func (g *Gateway) Watch() (changed <-chan struct{}, stop func()) { return g.manager.Changed.Watch() }
 
+// Changes counts what Watch wakes for, so that watchers can share one reading.
+func (g *Gateway) Changes() uint64 { return g.manager.Changed.Count() }
+
 // WatchActivity wakes after each call and admin event, which can be thousands
 // of times a second: pause between reads.
 func (g *Gateway) WatchActivity() (changed <-chan struct{}, stop func()) { return g.activity.Watch() }

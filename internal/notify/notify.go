@@ -9,6 +9,7 @@ import "sync"
 type Signal struct {
 	mu       sync.Mutex
 	watchers map[chan struct{}]struct{}
+	count    uint64
 }
 
 // Watch returns a channel that receives after each change, and the function
@@ -32,9 +33,17 @@ func (s *Signal) Watch() (changed <-chan struct{}, stop func()) {
 func (s *Signal) Notify() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.count++
 	for wake := range s.watchers {
 		Wake(wake)
 	}
+}
+
+// Count is how many notices there have been. Read it before the state.
+func (s *Signal) Count() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.count
 }
 
 // Wake leaves a notice on a channel of capacity one, unless one is owed already.
