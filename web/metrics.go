@@ -11,7 +11,7 @@ func serveMetrics(o Options) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch owner, err := o.Auth.FromMetricsToken(r.Context(), bearerToken(r)); {
 		case fault.Is(err, fault.Unauthorized):
-			w.Header().Set("WWW-Authenticate", "Bearer")
+			w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-console"`)
 			http.Error(w, "Send a metrics token as a bearer token. An admin makes one with `console users token create NAME --metrics`.", http.StatusUnauthorized)
 		case err != nil:
 			o.Logger.Error("checking a token failed", "error", err)

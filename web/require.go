@@ -61,7 +61,7 @@ func requireBearer(o Options) func(http.Handler) http.Handler {
 			case fault.Is(err, fault.Limit):
 				refuseJSON(http.StatusTooManyRequests, err)(w, r)
 			case fault.Is(err, fault.Unauthorized):
-				w.Header().Set("WWW-Authenticate", "Bearer")
+				w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-console"`)
 				refuseJSON(http.StatusUnauthorized, err)(w, r)
 			case err != nil:
 				o.Logger.Error("checking a token failed", "error", err)
