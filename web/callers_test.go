@@ -209,8 +209,9 @@ func (c *cast) hold() string {
 	changed, stop := c.gateway.Watch()
 	defer stop()
 	s := c.gateway.Authenticate(c.session().Token)
+	ended := make(chan wire.Reply, 1)
 	call.Go(func() {
-		c.gateway.Relay(ctx, s, gateway.Request{Method: wire.CallTool, Params: wire.Object{{Name: "name", Value: wire.Quote("m__echo")}}, Caller: &gateway.Caller{Session: s.ID}})
+		ended <- c.gateway.Relay(ctx, s, gateway.Request{Method: wire.CallTool, Params: wire.Object{{Name: "name", Value: wire.Quote("m__echo")}}, Caller: &gateway.Caller{Session: s.ID}})
 	})
 	for {
 		for _, approval := range c.gateway.Approvals(c.users["member"]) {
@@ -220,8 +221,8 @@ func (c *cast) hold() string {
 		}
 		select {
 		case <-changed:
-		case <-ctx.Done():
-			c.t.Fatal("the call was not held")
+		case reply := <-ended:
+			c.t.Fatalf("the call was not held: %s%s", reply.Result, reply.Error)
 		}
 	}
 }

@@ -120,9 +120,26 @@ func (g *Gateway) findRoute(ctx context.Context, s *Session, req Request) (*view
 		} else if err := o.live.Await(ctx, s.party(v)); err != nil {
 			return v, r, err
 		}
+		g.awaitIndexed(ctx, o.Key())
 	}
 	v = g.viewOf(s)
 	return v, v.route(s, req.Method, req.Params), nil
+}
+
+// awaitIndexed waits for a catalog that another connection was the first to
+// list. That one stores its definitions before it has the index rebuilt.
+func (g *Gateway) awaitIndexed(ctx context.Context, key string) {
+	changed, stop := g.WatchOffers()
+	defer stop()
+	for ctx.Err() == nil {
+		if o := g.currentIndex().offerOf[key]; o == nil || o.known || o.live.Catalog() == nil {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Mirror lists the arguments of a tool that a modern client must repeat in headers.
