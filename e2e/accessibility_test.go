@@ -8,61 +8,17 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/go-chi/chi/v5"
 
 	"mcpconsole/e2e/mock"
 	"mcpconsole/e2e/mock/provider"
 	"mcpconsole/views"
-	"mcpconsole/web"
 )
 
 // notPages are the GET routes that answer with something else than a page, besides the API.
 var notPages = []string{
 	"/", "/chat", "/node/link", "/healthz", "/readyz", "/metrics", "/static/*", "/activity/calls.csv", "/activity/events.csv",
 	"/approvals/{approval}/arguments", "/chat/{chat}/suggestions", "/chat/{chat}/messages/{message}", "/chat/{chat}/messages/{message}/{block}",
-}
-
-// tour audits pages and dialogs, and notes the routes that drew them.
-type tour struct {
-	*browser
-	routes chi.Routes
-	seen   map[string]bool
-	who    string
-}
-
-func (r *tour) examine(state string) {
-	r.t.Helper()
-	path := evaluate[string](r.browser, `() => location.pathname`)
-	route := r.routes.Find(chi.NewRouteContext(), http.MethodGet, path)
-	r.seen[route] = true
-	name := strings.NewReplacer("/", "-", "{", "", "}", "", " ", "-").Replace(strings.TrimSpace("tour-" + r.who + route + " " + state))
-	if r.look(name); !takingScreenshots() {
-		r.audit(name)
-	}
-}
-
-// visit examines pages, each of which must come with that status and not by a redirect.
-func (r *tour) visit(status int, paths ...string) {
-	r.t.Helper()
-	for _, path := range paths {
-		r.open(path)
-		if got := evaluate[[2]int](r.browser, `() => performance.getEntriesByType('navigation').flatMap(e => [e.responseStatus, e.redirectCount])`); got != [2]int{status, 0} {
-			r.t.Errorf("%s came with status and redirects %v", path, got)
-		}
-		r.examine(parameter(r.t, path, "name") + parameter(r.t, path, "q"))
-	}
-}
-
-// overlay examines the dialog or menu that a button opens, once it says text.
-func (r *tour) overlay(button, text string) {
-	r.t.Helper()
-	const overlays = "dialog[open], :popover-open:not(#toasts)"
-	r.click(button)
-	r.waitText(overlays, text)
-	r.examine(text)
-	r.press(kb.Escape)
-	r.waitGone(overlays)
 }
 
 func TestEveryPageIsAccessible(t *testing.T) {
@@ -88,7 +44,8 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	c.run("approvals", "allow", c.waiting(1)[0].ID, "--scope", "always")
 	<-defined
 
-	r := &tour{browser: newBrowser(t, c.url), routes: web.New(web.Options{CookieKey: make([]byte, 32)}).(chi.Routes), seen: map[string]bool{}, who: "out"}
+	r := newTour(t, c, "out")
+	r.audits = true
 	link, err := url.Parse(c.link)
 	must(t, err)
 	r.visit(http.StatusOK, "/login", link.RequestURI())
@@ -118,12 +75,6 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	if got, want := slices.Sorted(slices.Values(unseen)), slices.Sorted(slices.Values(notPages)); !slices.Equal(got, want) {
 		t.Errorf("the tour leaves out\n%v, and should leave out only\n%v", got, want)
 	}
-}
-
-func (r *tour) href(selector, text string) string {
-	r.t.Helper()
-	r.waitText(selector, text)
-	return evaluate[string](r.browser, `(selector, text) => (`+findVisible+`)(selector, text).getAttribute('href')`, selector, text)
 }
 
 func (r *tour) chat(model *scriptedModel) {

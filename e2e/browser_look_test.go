@@ -8,24 +8,29 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-func takingScreenshots() bool { return os.Getenv("SCREENSHOTS") == "true" }
-
-// look checks that the page fits a phone and a desktop. With SCREENSHOTS=true
-// it also saves it to screenshots/, light and dark at both widths, and audits it.
+// look checks that the page fits a phone and a desktop.
 func (b *browser) look(name string) {
 	b.t.Helper()
+	b.lookAt(name, false)
+}
+
+// lookAt can also audit the page at both widths, as AUDIT=true has every look do.
+// With SCREENSHOTS=true it saves it to screenshots/, light and dark at both.
+func (b *browser) lookAt(name string, audits bool) {
+	b.t.Helper()
 	for _, width := range []int64{375, 1440} {
+		sized := fmt.Sprintf("%s-%d", name, width)
 		b.do(chromedp.EmulateViewport(width, 900))
 		if evaluate[bool](b, `() => document.documentElement.scrollWidth > innerWidth`) {
-			b.t.Errorf("%s scrolls sideways at %d px", name, width)
+			b.t.Errorf("%s scrolls sideways", sized)
 		}
-		if takingScreenshots() {
-			b.screenshot(fmt.Sprintf("%s-%d", name, width), "dark")
-			b.screenshot(fmt.Sprintf("%s-%d", name, width), "light")
+		if os.Getenv("SCREENSHOTS") == "true" {
+			b.screenshot(sized, "dark")
+			b.screenshot(sized, "light")
 		}
-	}
-	if takingScreenshots() {
-		b.audit(name)
+		if audits || os.Getenv("AUDIT") == "true" {
+			b.audit(sized)
+		}
 	}
 }
 
