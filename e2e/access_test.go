@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/views"
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/policy/policytest"
 )
@@ -168,5 +170,19 @@ func TestRepairSchemas(t *testing.T) {
 	mustHold(t, cl.result("tools/list", nil), `{"properties":{"n":{"default":12345678901234567890}},"type":"object"}`)
 	if got := cl.call("odd__x_bare", nil); got != "x_bare" || c.server("odd").PID != pid {
 		t.Fatalf("the call gave %q, or the server was restarted", got)
+	}
+}
+
+func TestSwitchOfAToolNeverWritesAWildcard(t *testing.T) {
+	t.Parallel()
+	starred := mock.Options{Tools: []string{definition("*", "Named like a pattern.")["tool"].(string)}}
+	c := startConsole(t, withServers(object{"m": stdioMock(t, starred, object{"toolFilter": object{"include": []string{"echo"}}})}))
+	c.await("m", "connected")
+	admin, before := c.visit(), c.document()
+	for _, on := range []string{"true", "false"} {
+		mustHold(t, admin.read(t, views.ServerURL("tool/enable", "m", "item", "*", "on", on), url.Values{}), "wildcard")
+	}
+	if c.client(modern).mustList("", "m__echo"); c.document() != before {
+		t.Errorf("the document changed: %s", c.document())
 	}
 }

@@ -173,3 +173,11 @@ func TestWrongKeyAndSecondConsoleAreRefused(t *testing.T) {
 	must(t, os.Remove(keyFile))
 	mustHold(t, c.refused("mcp", "list"), "secret.key is missing")
 }
+
+func TestServerJustWrittenByHandCanBeRemoved(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, nil)
+	c.writeDocument(withServers(object{"fresh": stdioMock(t, mock.Options{})}))
+	c.api("DELETE", "/servers/fresh", nil) // before the console has noticed the file
+	mustNotHold(t, c.document(), "fresh")
+}

@@ -72,6 +72,8 @@ func (g *Gateway) SetToolIncluded(ctx context.Context, actor auth.User, name, to
 		pattern, excluded := glob.First(filter.Exclude, tool)
 		_, included := glob.First(filter.Include, tool)
 		switch {
+		case strings.Contains(tool, "*"):
+			return "", fault.New(fault.Invalid, "%s cannot be switched by itself, as a * in the tool filter is a wildcard. Rules under Settings → Access can name it as %s.", tool, s.Expose(tool))
 		case on && excluded:
 			// Spelling the pattern out would let in tools that the server adds later.
 			return "", fault.New(fault.Conflict, "%s is excluded by the pattern %q. Change that pattern in the server's tool filter.", tool, pattern)
@@ -114,10 +116,9 @@ func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string
 	revoke := func() {}
 	defer func() { revoke() }() // a slow provider must not hold up other changes
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
-		before := g.state.Load()
-		note, err := g.rewrite(ctx, actor, func(e *edit) (string, error) {
-			s, err := e.ownServer(name)
-			if err != nil {
+		var s *server
+		note, err := g.rewrite(ctx, actor, func(e *edit) (note string, err error) {
+			if s, err = e.ownServer(name); err != nil {
 				return "", err
 			}
 			e.text, err = config.RemoveServer(e.text, s.Name)
@@ -126,8 +127,8 @@ func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string
 		if err != nil {
 			return "", err
 		}
-		revoke = g.dropLogins(ctx, actor, before.byKey[strings.ToLower(name)])
-		return note, g.forget(ctx, strings.ToLower(name))
+		revoke = g.dropLogins(ctx, actor, s)
+		return note, g.forget(ctx, s.Key())
 	})
 }
 

@@ -54,7 +54,7 @@ func (g *Gateway) setSwitch(ctx context.Context, actor auth.User, session string
 				delete(off, key)
 			}
 			s.configure(settings.row, settings.owner, off)
-			note = "Switched " + p.String() + map[bool]string{true: " on", false: " off"}[on] + " for the session " + settings.row.Name
+			note = "Switched " + p.String() + " " + onOff(on) + " for the session " + settings.row.Name
 		}
 		result = Switched{Target: p.String(), On: on, Warning: g.switchWarning(actor, s, p.key(), on)}
 		return note, nil
