@@ -1,5 +1,6 @@
 // Package proc runs a child in a process group of its own, and makes sure that
-// nothing of that group outlives Stop or the console.
+// nothing of that group outlives Stop or the console. On Linux that also holds
+// for descendants that leave the group, unless one may have a window.
 package proc
 
 import (
@@ -82,8 +83,8 @@ func (p *Process) Stop(drained <-chan struct{}) {
 		wait(eofGrace, p.exited, drained)
 		p.group.terminate()
 		wait(termGrace, p.exited, drained)
-		p.group.kill()
 		_ = p.cmd.Process.Kill() // in case it left the group
+		p.group.kill()
 		<-p.exited
 	})
 }
