@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/views"
 )
 
 func TestOverridesAreInForceMarkedAndNeverWritten(t *testing.T) {
@@ -183,4 +184,33 @@ func TestTwentyCommandsAndTheBrowserLoseNoWrite(t *testing.T) {
 		}
 	}
 	mustNotHold(t, c.run("secrets", "list")+stopped.run("secrets", "list"), "not set")
+}
+
+func TestFormsSaveBesideAnOverride(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, withServers(object{"notes": stdioMock(t, mock.Options{}, object{"enabled": false})}),
+		"CONSOLE_mcp__servers__notes__enabled=true", `CONSOLE_tools__deny=["notes__crash"]`,
+		"CONSOLE_model__baseUrl=https://model.example/v1", "CONSOLE_model__name=small", "CONSOLE_model__apiKey=key-from-outside")
+	c.await("notes", "connected")
+
+	c.api("POST", "/access", object{"permissions": []object{{"server": "notes", "audience": "team", "every": true}}, "sharing": object{"notes": "shared"}})
+
+	model := fromJSON[object](t, c.api("GET", "/model", nil))
+	delete(model, "ok")
+	c.api("PUT", "/model", merged(model, object{"instructions": "Be brief."}))
+	_, refusal := c.apiAs(c.adminToken(), "PUT", "/model", merged(model, object{"apiKey": ""}))
+	mustHold(t, refusal, "CONSOLE_model__apiKey")
+
+	b := newBrowser(t, c.url)
+	b.signIn(c.link)
+	b.open(views.AccessPath)
+	b.click("#tools button")
+	b.fill("dialog [name=allow]", "notes__echo")
+	b.clickText("dialog button", "Review")
+	b.clickText("#review button", "Save")
+	b.waitGone("dialog[open]")
+
+	mustHold(t, c.document(), "shared", "Be brief.", "notes__echo", "false")
+	mustNotHold(t, c.document(), "crash", "model.example", "apiKey")
+	mustNotHold(t, c.run("secrets", "list"), "MODEL_KEY")
 }

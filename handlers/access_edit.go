@@ -29,7 +29,7 @@ func (h *Handlers) AccessReview(x *Exchange) error {
 	if err != nil {
 		return err
 	}
-	change, err := x.postedChange(access.Policy)
+	change, err := x.postedChange(access.Written)
 	if err != nil {
 		return err
 	}

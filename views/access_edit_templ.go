@@ -119,17 +119,17 @@ func PolicyEditor(a gateway.Access, part, name string) templ.Component {
 			}
 			switch {
 			case part == PartTools && name == "":
-				templ_7745c5c3_Err = toolRuleFields(a.Policy.Tools).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = toolRuleFields(a.Written.Tools).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			case part == PartTools:
-				templ_7745c5c3_Err = sandboxFields(a.Policy.Tools.Sandbox).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = sandboxFields(a.Written.Tools.Sandbox).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			case part == PartAudiences:
-				templ_7745c5c3_Err = audienceFields(a.Policy.Audiences[config.Audience(name)]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = audienceFields(a.Written.Audiences[config.Audience(name)]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -138,7 +138,7 @@ func PolicyEditor(a gateway.Access, part, name string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = agentFields(a.Policy.Agents[name]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = agentFields(a.Written.Agents[name]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -147,7 +147,7 @@ func PolicyEditor(a gateway.Access, part, name string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = roleFields(a.Policy.Roles[name]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = roleFields(a.Written.Roles[name]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -14,6 +14,8 @@ import (
 // Access is the policy in force, with what it comes to for each audience.
 type Access struct {
 	Policy config.Policy `json:"policy"`
+	// Written is Policy without the overrides. Editors start from it.
+	Written config.Policy `json:"-"`
 	// Version goes back with a change, to detect another made meanwhile.
 	Version string         `json:"version"`
 	Servers []ServerAccess `json:"servers"`
@@ -84,7 +86,7 @@ func (g *Gateway) Access(actor auth.User) (Access, error) {
 		return Access{}, err
 	}
 	ix := g.currentIndex()
-	access := Access{Policy: ix.doc.Policy, Version: g.versionOf(ix.doc.Policy), Doubts: ix.doubts(), Overrides: ix.doc.Overrides}
+	access := Access{Policy: ix.doc.Policy, Written: ix.doc.Written().Policy, Version: g.versionOf(ix.doc.Policy), Doubts: ix.doubts(), Overrides: ix.doc.Overrides}
 	for _, o := range ix.offers {
 		access.Servers = append(access.Servers, o.access())
 	}

@@ -73,7 +73,7 @@ func (g *Gateway) draftPolicy(ix *index, change PolicyChange) (text []byte, prev
 	}
 	preview = g.compare(ix, g.layOut(doc, ix.files))
 	for _, name := range slices.Sorted(maps.Keys(change.Sharing)) {
-		s, err := ix.ownServer(name)
+		s, err := ix.asWritten().ownServer(name)
 		if err != nil {
 			return nil, preview, err
 		}

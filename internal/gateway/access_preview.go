@@ -73,7 +73,8 @@ func (g *Gateway) compare(before *index, st *state) PolicyPreview {
 		} else if s.Entry.IsEnabled() && runs && !ran {
 			preview.Starting = append(preview.Starting, s.Name)
 		}
-		if !s.guest() && s.Entry.Command != "" && s.Entry.Sharing == "" && len(st.rules.OpenTo(s.Name)) > max(1, len(before.rules.OpenTo(s.Name))) {
+		if !s.guest() && s.Entry.Command != "" && s.Entry.Sharing == "" && len(st.rules.OpenTo(s.Name)) > max(1, len(before.rules.OpenTo(s.Name))) &&
+			st.doc.Written().Server(s.Name) != nil { // one that only the environment defines has no entry to take the answer
 			preview.AskSharing = append(preview.AskSharing, s.Name)
 		}
 		if slices.ContainsFunc(st.rules.OpenTo(s.Name), func(audience config.Audience) bool {

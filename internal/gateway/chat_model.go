@@ -30,14 +30,19 @@ func (g *Gateway) SaveModel(ctx context.Context, actor auth.User, draft config.M
 		if err := draft.Validate(); err != nil {
 			return "", err
 		}
-		if draft, err = draft.Unmasked(e.doc.Model); err != nil {
+		// The draft began as the model in force, and only what differs from that is written.
+		inForce := g.state.Load().doc
+		if draft, err = draft.Unmasked(inForce.Model); err != nil {
 			return "", err
 		}
-		draft, name, key := draft.ExtractKey()
-		if name != "" {
-			e.secrets = append(e.secrets, store.Sealed{Kind: store.KindSecret, Name: name, Value: []byte(key)})
+		if overridden := g.overridden("model", "apiKey"); overridden != nil {
+			if draft.APIKey != inForce.Model.APIKey {
+				return "", overridden
+			}
+		} else if sealed, name, key := draft.ExtractKey(); name != "" {
+			draft, e.secrets = sealed, []store.Sealed{{Kind: store.KindSecret, Name: name, Value: []byte(key)}}
 		}
-		e.text, err = e.doc.PutModel(draft)
+		e.text, err = inForce.PutModel(draft)
 		return "Set the model to " + draft.Name, err
 	})
 }
@@ -47,7 +52,7 @@ func (g *Gateway) RemoveModel(ctx context.Context, actor auth.User) error {
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
 		note, err := g.rewrite(ctx, actor, func(e *edit) (_ string, err error) {
 			e.text, err = e.doc.PutModel(config.Model{})
-			return "Removed the model", err
+			return "Removed the model", cmp.Or(err, g.overridden("model", "baseUrl"), g.overridden("model", "name"))
 		})
 		if err != nil {
 			return "", err
