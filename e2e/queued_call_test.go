@@ -9,25 +9,41 @@ import (
 
 func TestAQueuedCallMeetsThePolicyOfWhenItsTurnComes(t *testing.T) {
 	t.Parallel()
-	j := newJournal(t)
-	server := stdioMock(t, mock.Options{Journal: string(j)}, object{"supportsParallelToolCalls": false})
-	c := startConsole(t, merged(withServers(object{"m": server}), object{"limits": object{"callsPerSession": 1}}))
-	c.await("m", "connected")
+	for _, where := range []string{"console", "node"} {
+		t.Run("on the "+where, func(t *testing.T) {
+			t.Parallel()
+			j, document := newJournal(t), object{"limits": object{"callsPerSession": 1}}
+			servers := object{"m": stdioMock(t, mock.Options{Journal: string(j)}, object{"supportsParallelToolCalls": false})}
+			if where == "node" {
+				c := startConsole(t, document)
+				c.startNode("laptop", servers)
+				c.await(onLaptop, "connected")
+				decidesQueuedCallsAgain(t, c, j, "laptop_m__")
+				return
+			}
+			c := startConsole(t, merged(withServers(servers), document))
+			c.await("m", "connected")
+			decidesQueuedCallsAgain(t, c, j, "m__")
+		})
+	}
+}
+
+func decidesQueuedCallsAgain(t *testing.T, c *console, j journal, prefix string) {
 	for round, change := range []struct {
 		session, method, route string
 		body                   any
 		want                   string
 	}{
-		{"switched", "POST", "/switches", object{"tool": "m__echo", "on": false}, "not available"},
+		{"switched", "POST", "/switches", object{"tool": prefix+"echo", "on": false}, "not available"},
 		{"revoked", "DELETE", "", nil, "revoked"},
-		{"spared", "POST", "/switches", object{"tool": "m__recall", "on": false}, "for-spared"},
+		{"spared", "POST", "/switches", object{"tool": prefix+"recall", "on": false}, "for-spared"},
 	} {
 		ctx, release := context.WithCancel(t.Context())
-		ahead := c.client(legacy).begin(ctx, "m__sleep", object{"ms": 600_000})
+		ahead := c.client(legacy).begin(ctx, prefix+"sleep", object{"ms": 600_000})
 		j.await(t, `"name":"sleep"`, round+1)
 		// The session may have one call in flight, so once one of these is refused, the other is on its way.
 		cl, arguments := c.connect(c.newToken(change.session), legacy), object{"word": "for-" + change.session}
-		queued, other := cl.begin(t.Context(), "m__echo", arguments), cl.begin(t.Context(), "m__echo", arguments)
+		queued, other := cl.begin(t.Context(), prefix+"echo", arguments), cl.begin(t.Context(), prefix+"echo", arguments)
 		select {
 		case <-queued:
 			queued = other
@@ -39,4 +55,7 @@ func TestAQueuedCallMeetsThePolicyOfWhenItsTurnComes(t *testing.T) {
 		mustHold(t, <-queued, change.want)
 	}
 	mustNotHold(t, j.String(), "for-switched", "for-revoked")
+	if calls := j.count("for-spared"); calls != 1 {
+		t.Fatalf("the spared call arrived %d times", calls)
+	}
 }

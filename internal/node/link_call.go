@@ -18,7 +18,7 @@ var errNobodyToAsk = wire.Fail(jsonrpc.CodeInvalidRequest, "The console puts no 
 
 // Call sends a request once. From then on, only the node can say that it did not run.
 func (h *host) Call(ctx context.Context, party upstream.Party, req upstream.Request) (wire.Reply, error) {
-	o := order{Verb: verbCall, Party: party}
+	o := order{Verb: verbCall, Party: party, HasPermit: req.Permit != nil}
 	var peer upstream.Peer
 	if c := req.Caller; c != nil {
 		peer, o.Caller = c.Peer, &caller{c.Session, c.Rounds, c.Info, c.Capabilities, c.LogLevel, c.Roots, c.Peer != nil, c.Aside != nil}
@@ -35,11 +35,11 @@ func (h *host) Call(ctx context.Context, party upstream.Party, req upstream.Requ
 	if err := s.send(kindMessage, wire.Request(nil, req.Method, req.Params)); err != nil {
 		return wire.Reply{}, h.broke(ctx, err, true)
 	}
-	return h.converse(ctx, s, peer)
+	return h.converse(ctx, s, peer, req.Permit)
 }
 
-// converse passes on what comes before a reply, in order, and returns that reply. peer may be nil.
-func (h *host) converse(ctx context.Context, s *stream, peer upstream.Peer) (wire.Reply, error) {
+// converse passes on what comes before a reply, in order, and returns that reply. peer and permit may be nil.
+func (h *host) converse(ctx context.Context, s *stream, peer upstream.Peer, permit upstream.Permit) (wire.Reply, error) {
 	var asking sync.WaitGroup
 	defer asking.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -71,6 +71,12 @@ func (h *host) converse(ctx context.Context, s *stream, peer upstream.Peer) (wir
 			if peer != nil {
 				peer.Notify(m.Method, m.Params)
 			}
+		case m.Method == methodPermit && permit != nil:
+			if !permit.Holds() {
+				return wire.Reply{}, upstream.ErrPermitLapsed
+			}
+			permit = nil // the call may run from here on, and so must never be sent again
+			_ = s.send(kindMessage, wire.Response(m.ID, wire.Result(wire.Object{})))
 		case peer == nil || len(places) == maxQuestions:
 			_ = s.send(kindMessage, wire.Response(m.ID, errNobodyToAsk)) // a stream that fails shows in the next read
 		default:

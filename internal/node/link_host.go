@@ -156,13 +156,13 @@ func (h *host) Subscribe(ctx context.Context, party upstream.Party, uri string, 
 		return nil, wire.Reply{}, err
 	}
 	defer s.endWith(ctx)()
-	reply, err := h.converse(ctx, s, nil)
+	reply, err := h.converse(ctx, s, nil, nil)
 	if err != nil || reply.Error != nil {
 		s.end()
 		return nil, reply, err
 	}
 	var following sync.WaitGroup
-	following.Go(func() { _, _ = h.converse(context.Background(), s, follower(updated)) })
+	following.Go(func() { _, _ = h.converse(context.Background(), s, follower(updated), nil) })
 	return func() { s.end(); following.Wait() }, wire.Reply{}, nil
 }
 

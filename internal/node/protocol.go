@@ -130,6 +130,8 @@ type order struct {
 	Instance int64          `json:"instance"`
 	Party    upstream.Party `json:"party,omitzero"`
 	Caller   *caller        `json:"caller,omitzero"`
+	// HasPermit is set if a call that has had to wait needs the console's word to go on.
+	HasPermit bool `json:"hasPermit,omitzero"`
 	// Subject is the URI to follow, or the user or session whose connections to drop.
 	Subject string `json:"subject,omitempty"`
 }
@@ -157,8 +159,13 @@ type failure struct {
 	Sent   bool            `json:"sent,omitzero"`
 }
 
-// methodAsk puts a server's requests to the client. Its params and result are those of upstream.Peer.Ask.
-const methodAsk = "ask"
+// The questions that a node puts during a call.
+const (
+	// methodAsk puts a server's requests to the client. Its params and result are those of upstream.Peer.Ask.
+	methodAsk = "ask"
+	// methodPermit asks whether a call that has waited may still run. For no, the console ends the stream.
+	methodPermit = "permit"
+)
 
 // relistPatience is how long announced lists are waited for.
 const relistPatience = time.Second

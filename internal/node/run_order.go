@@ -164,6 +164,9 @@ func (x *exchange) call(ctx context.Context, m wire.Message) error {
 			req.Caller.Aside = x.aside(asideAddress{x.Server, c.Session})
 		}
 	}
+	if x.HasPermit {
+		req.Permit = permit(func() bool { return x.put(ctx, methodPermit, wire.Object{}).Error == nil })
+	}
 	reply, err := live.Call(ctx, x.Party, req)
 	if live.Relisting(x.Party) != nil {
 		// The client may ask for a new tool as soon as it has this reply.
@@ -173,6 +176,11 @@ func (x *exchange) call(ctx context.Context, m wire.Message) error {
 	}
 	return x.replyUnless(err, reply)
 }
+
+// permit is an upstream.Permit.
+type permit func() bool
+
+func (p permit) Holds() bool { return p() }
 
 func (x *exchange) awaitListing(ctx context.Context, number int64) {
 	ctx, cancel := context.WithTimeout(ctx, relistPatience)
@@ -189,10 +197,15 @@ func (x *exchange) Notify(method string, params wire.Object) {
 
 // Ask is upstream.Peer's.
 func (x *exchange) Ask(ctx context.Context, requests wire.Object) wire.Reply {
+	return x.put(ctx, methodAsk, requests)
+}
+
+// put asks the console, and waits for its answer.
+func (x *exchange) put(ctx context.Context, method string, params wire.Object) wire.Reply {
 	id, answer := strconv.FormatInt(x.lastQuestion.Add(1), 10), make(chan wire.Reply, 1)
 	x.answers.Store(id, answer)
 	defer x.answers.Delete(id)
-	_ = x.send(kindMessage, wire.Request(wire.Raw(id), methodAsk, requests))
+	_ = x.send(kindMessage, wire.Request(wire.Raw(id), method, params))
 	select {
 	case reply := <-answer:
 		return reply

@@ -65,14 +65,12 @@ func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply
 	}
 	defer sl.leave()
 	spec, ready := s.spec(), sl.conn.Load()
-	queued := req.Method == wire.CallTool && spec.Parallel != nil && !*spec.Parallel
-	if queued {
-		select {
-		case sl.turn <- struct{}{}:
-			defer func() { <-sl.turn }()
-		case <-ctx.Done():
-			return wire.Reply{}, ctx.Err()
+	queued := false
+	if req.Method == wire.CallTool && spec.Parallel != nil && !*spec.Parallel {
+		if queued, err = sl.takeTurn(ctx); err != nil {
+			return wire.Reply{}, err
 		}
+		defer func() { <-sl.turn }()
 	}
 	for attempt := 0; ; attempt++ {
 		c, err := sl.acquire(ctx)
@@ -85,6 +83,21 @@ func (s *Server) Call(ctx context.Context, party Party, req Request) (wire.Reply
 		if sl.observe(c, reply, err); kindOf(err) != kindStale || attempt > 0 {
 			return reply, s.explain(err)
 		}
+	}
+}
+
+// takeTurn waits for the calls ahead, and reports whether there were any.
+func (sl *slot) takeTurn(ctx context.Context) (queued bool, err error) {
+	select {
+	case sl.turn <- struct{}{}:
+		return false, nil
+	default:
+	}
+	select {
+	case sl.turn <- struct{}{}:
+		return true, nil
+	case <-ctx.Done():
+		return true, ctx.Err()
 	}
 }
 
