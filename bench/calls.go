@@ -12,7 +12,7 @@ var small = work{clients: 32}
 func (l *lab) compare(name string, w work, ours, theirs *side) error {
 	var cpu, latency [2][]time.Duration
 	var rate [2][]float64
-	var database []time.Duration
+	var beside [2][]time.Duration
 	for round := range l.rounds + 1 {
 		for i, s := range []*side{ours, theirs} {
 			got, err := load(s, w, l.length)
@@ -20,17 +20,17 @@ func (l *lab) compare(name string, w work, ours, theirs *side) error {
 				return fmt.Errorf("%s: %w", name, err)
 			} else if round > 0 {
 				cpu[i], latency[i], rate[i] = append(cpu[i], got.cpu), append(latency[i], got.latency), append(rate[i], got.perSecond)
-				if s.database != 0 {
-					database = append(database, got.databaseCPU)
-				}
+				beside[i] = append(beside[i], got.besideCPU)
 			}
 		}
 	}
 	micros := func(values []time.Duration) float64 { return float64(median(values)) / 1e3 }
 	fmt.Printf("%-32s CPU %8.1f µs, %s %8.1f µs, %5.2fx | per second %6.0f, %6.0f | latency %8.0f µs, %8.0f µs\n",
 		name, micros(cpu[0]), theirs.name, micros(cpu[1]), micros(cpu[1])/micros(cpu[0]), median(rate[0]), median(rate[1]), micros(latency[0]), micros(latency[1]))
-	if database != nil {
-		fmt.Printf("%-32s CPU %8.1f µs in the database\n", name, micros(database))
+	for i, s := range []*side{ours, theirs} {
+		if s.beside.pid != 0 {
+			fmt.Printf("%-32s CPU %8.1f µs in %s of %s\n", name, micros(beside[i]), s.beside.name, s.name)
+		}
 	}
 	return nil
 }

@@ -132,7 +132,7 @@ const longestRound = 2 * time.Minute
 
 // sample is the outcome of one round.
 type sample struct {
-	cpu, databaseCPU, latency time.Duration
+	cpu, besideCPU, latency time.Duration
 	perSecond                 float64
 }
 
@@ -149,7 +149,7 @@ func load(s *side, w work, length time.Duration) (sample, error) {
 	}
 	latencies, errs := make([][]time.Duration, w.clients), make([]error, w.clients)
 	before, err := cpuTime(s.pid)
-	databaseBefore, began := s.databaseTime(), time.Now()
+	besideBefore, began := s.beside.cpuTime(), time.Now()
 	var running sync.WaitGroup
 	for i, c := range clients {
 		running.Go(func() {
@@ -168,7 +168,7 @@ func load(s *side, w work, length time.Duration) (sample, error) {
 	}
 	count := time.Duration(len(all))
 	return sample{
-		cpu: (after - before) / count, databaseCPU: (s.databaseTime() - databaseBefore) / count,
+		cpu: (after - before) / count, besideCPU: (s.beside.cpuTime() - besideBefore) / count,
 		latency: median(all), perSecond: float64(count) / elapsed.Seconds(),
 	}, nil
 }

@@ -62,7 +62,7 @@ func run(args []string) error {
 	} else if s.peer.url != "" && s.peer.pid == 0 {
 		return errors.New("-peer-url needs -peer-pid")
 	}
-	for _, measure := range []func(*settings) error{compareCalls, compareScale, comparePostgres, measureFootprint, measureInterfaces} {
+	for _, measure := range []func(*settings) error{compareCalls, compareScale, compareNode, comparePostgres, measureFootprint, measureInterfaces} {
 		if err := measure(&s); err != nil || s.peer.url != "" {
 			return err
 		}

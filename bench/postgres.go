@@ -24,7 +24,7 @@ func comparePostgres(s *settings) error {
 		entry, _ := l.upstreamEntry(false, 2)
 		document := withServers(object{"up": entry})
 		shared, err := l.startConsole(document, func(c *console) {
-			c.database, c.env = pid, []string{"CONSOLE_DATABASE_URL=" + url, "CONSOLE_SECRET_KEY=" + storetest.Key}
+			c.beside, c.env = companion{"the database", pid, true}, []string{"CONSOLE_DATABASE_URL=" + url, "CONSOLE_SECRET_KEY=" + storetest.Key}
 		})
 		if err != nil {
 			return err

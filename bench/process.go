@@ -49,20 +49,27 @@ func waitFor(ready func() error) error {
 	}
 }
 
-// serve starts a process, and waits until it listens on a free address.
-func (l *lab) serve(command func(address string) *exec.Cmd) (address string, pid int, err error) {
-	if address, err = freeAddress(); err != nil {
-		return "", 0, err
-	}
-	process := command(address)
+// start runs a process until the lab closes.
+func (l *lab) start(process *exec.Cmd) (pid int, err error) {
 	if err := process.Start(); err != nil {
-		return "", 0, err
+		return 0, err
 	}
 	l.cleanups = append(l.cleanups, func() {
 		_ = process.Process.Signal(syscall.SIGTERM)
 		_ = process.Wait()
 	})
-	return address, process.Process.Pid, waitFor(func() error {
+	return process.Process.Pid, nil
+}
+
+// serve starts a process, and waits until it listens on a free address.
+func (l *lab) serve(command func(address string) *exec.Cmd) (address string, pid int, err error) {
+	if address, err = freeAddress(); err != nil {
+		return "", 0, err
+	}
+	if pid, err = l.start(command(address)); err != nil {
+		return "", 0, err
+	}
+	return address, pid, waitFor(func() error {
 		conn, err := net.Dial("tcp", address)
 		if err != nil {
 			return err
@@ -87,13 +94,16 @@ func cpuTime(pid int) (total time.Duration, err error) {
 	return total, nil
 }
 
-// databaseTime is what the processes of a side's database have used.
-func (s *side) databaseTime() (total time.Duration) {
-	if s.database == 0 {
+// cpuTime is what a companion has used.
+func (c companion) cpuTime() (total time.Duration) {
+	if c.pid == 0 {
 		return 0
 	}
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", s.database))
-	for _, field := range append(strings.Fields(string(children)), strconv.Itoa(s.database)) {
+	var children []byte
+	if c.forks {
+		children, _ = os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", c.pid))
+	}
+	for _, field := range append(strings.Fields(string(children)), strconv.Itoa(c.pid)) {
 		pid, _ := strconv.Atoi(field)
 		used, _ := cpuTime(pid) // one that has just ended was not serving calls
 		total += used

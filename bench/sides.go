@@ -17,10 +17,17 @@ import (
 type side struct {
 	name, url, token, prefix string
 	pid                      int
-	// database is the first process of its PostgreSQL server, if it has one.
-	database int
+	beside companion
 	// sse is set for a gateway that speaks only the old HTTP+SSE transport.
 	sse bool
+}
+
+// companion is another process that works for a side, such as its database.
+type companion struct {
+	name string
+	pid  int
+	// forks is set if its children do its work.
+	forks bool
 }
 
 type object = map[string]any
