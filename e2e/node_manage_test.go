@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"mcpconsole/e2e/mock"
@@ -52,4 +53,35 @@ func TestNodeKeepsItsGrantsUnderANewToken(t *testing.T) {
 	m.dial()
 	c.await(onLaptop, "connected")
 	team.mustList("", "laptop_m__echo")
+}
+
+func TestNodesServerIsPinnedInTheConsole(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, nil)
+	m := c.startNode("laptop", object{"m": stdioMock(t, mock.Options{}), "own": stdioMock(t, mock.Options{}, object{"pin": true})})
+	c.await(onLaptop, "connected")
+	mustHold(t, c.refused("mcp", "configure", "node:laptop/own", "--pin=false"), "configured on the node laptop")
+	mustHold(t, c.refused("mcp", "configure", onLaptop, "--pin", "--timeout", "5"), "configured on the node laptop")
+	c.run("mcp", "configure", onLaptop, "--pin")
+	mustHold(t, c.document(), "pinnedOnNodes", onLaptop)
+
+	admin := c.client(modern)
+	for _, tool := range []string{"first", "second"} {
+		admin.call("laptop_m__define", object{"tool": mock.Tool(tool)})
+		mustHold(t, admin.refusal("tools/call", toolCall("laptop_m__"+tool, nil)), "pinned")
+		if tool == "first" {
+			_, accept, _ := strings.Cut(c.run("mcp", "changes", onLaptop), "console mcp changes")
+			words := strings.Fields(accept)
+			c.run("mcp", "changes", onLaptop, "--accept", words[len(words)-1])
+		} else {
+			c.run("mcp", "configure", onLaptop, "--pin=false")
+		}
+		mustHold(t, admin.call("laptop_m__"+tool, nil), tool)
+	}
+	mustNotHold(t, c.document(), "pinnedOnNodes")
+
+	c.run("mcp", "configure", onLaptop, "--pin")
+	c.run("node", "revoke", "laptop")
+	mustNotHold(t, c.document(), "laptop")
+	m.awaitRefusal()
 }

@@ -54,3 +54,18 @@ func (s *Store) DeleteNode(ctx context.Context, name string) error {
 func (s *Store) ServerNames(ctx context.Context, start string) ([]string, error) {
 	return readAll(ctx, s, scalar[string], `SELECT name FROM servers WHERE name LIKE $1`, start+"%")
 }
+
+// SaveCatalogs replaces the catalogs of all servers whose names start so.
+func (s *Store) SaveCatalogs(ctx context.Context, start string, byName map[string]string) error {
+	statements := []statement{stmt(`UPDATE servers SET catalog = '' WHERE name LIKE $1 AND catalog <> ''`, start+"%")}
+	for name, catalog := range byName {
+		statements = append(statements, stmt(
+			`INSERT INTO servers (name, catalog) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET catalog = $2`, name, catalog))
+	}
+	return s.write(ctx, statements...)
+}
+
+// Catalogs returns the catalogs of the servers whose names start so.
+func (s *Store) Catalogs(ctx context.Context, start string) ([]string, error) {
+	return readAll(ctx, s, scalar[string], `SELECT catalog FROM servers WHERE name LIKE $1 AND catalog <> '' ORDER BY name`, start+"%")
+}

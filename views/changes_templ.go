@@ -210,7 +210,7 @@ func toolChanges(s gateway.ServerDetail, rows []gateway.ToolChange, paging Pagin
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "These tools are in use as they are now, and their saved approvals are void. To hold such changes, set <code>pin: true</code> on the server.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "These tools are in use as they are now, and their saved approvals are void. To hold such changes, pin the server: <code>console mcp configure NAME --pin</code>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

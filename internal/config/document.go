@@ -20,8 +20,8 @@ type Document struct {
 	IdleTimeout time.Duration
 	// ApprovalTimeout is how long a held call waits for its answer.
 	ApprovalTimeout time.Duration
-	// DisabledOnNodes names the nodes' servers that the console has switched off.
-	DisabledOnNodes []string
+	// onNodes names the nodes' servers for which each of the console's switches is set.
+	onNodes map[NodeSwitch][]string
 	// FallbackFile is the agent file of the agents that have none of their own.
 	FallbackFile string
 	Limits       Limits

@@ -43,38 +43,51 @@ func hasNodeMark(name string) bool {
 	return len(name) >= len(nodeMark) && strings.EqualFold(name[:len(nodeMark)], nodeMark)
 }
 
-// DisabledOnNodesKey is the console's switch, under mcp, for servers whose entries it does not have.
-const DisabledOnNodesKey = "disabledOnNodes"
+// NodeSwitch is a key under mcp that lists nodes' servers, whose entries the console does not have.
+type NodeSwitch string
 
-func (r *reader) disabledOnNodes(n *json5.Node, path string, d *Document) {
-	r.read(n, path, &d.DisabledOnNodes)
+// The console's switches. Each can only tighten what the node has set.
+const (
+	DisabledOnNodes NodeSwitch = "disabledOnNodes"
+	PinnedOnNodes   NodeSwitch = "pinnedOnNodes"
+)
+
+var nodeSwitches = []NodeSwitch{DisabledOnNodes, PinnedOnNodes}
+
+func (r *reader) nodeSwitch(n *json5.Node, path string, d *Document) {
+	var names []string
+	r.read(n, path, &names)
 	for _, item := range n.Children {
 		if node, server := NodeOf(item.Text); ValidNodeName(node) != nil || server == "" || strings.Contains(server, "*") {
 			r.fail(item, path, "%s takes whole names of nodes' servers, such as node:laptop/files", path)
 		}
 	}
+	if d.onNodes == nil {
+		d.onNodes = map[NodeSwitch][]string{}
+	}
+	d.onNodes[NodeSwitch(n.Key)] = names
 }
 
-// DisablesOnNode reports whether the document switches a node's server off.
-func (d *Document) DisablesOnNode(name string) bool {
-	return slices.ContainsFunc(d.DisabledOnNodes, func(off string) bool { return strings.EqualFold(off, name) })
+// Lists reports whether a switch is set for a node's server.
+func (d *Document) Lists(key NodeSwitch, name string) bool {
+	return slices.ContainsFunc(d.onNodes[key], func(listed string) bool { return strings.EqualFold(listed, name) })
 }
 
-// SwitchOnNode returns the document's text with a node's server switched on or off.
-func (d *Document) SwitchOnNode(text []byte, name string, on bool) ([]byte, error) {
-	if d.DisablesOnNode(name) != on {
+// SwitchOnNode returns the document's text with a switch set or unset for a node's server.
+func (d *Document) SwitchOnNode(text []byte, key NodeSwitch, name string, set bool) ([]byte, error) {
+	if d.Lists(key, name) == set {
 		return text, nil
 	}
-	off := slices.DeleteFunc(slices.Clone(d.DisabledOnNodes), func(off string) bool { return strings.EqualFold(off, name) })
-	if !on {
-		off = append(off, name)
-	} else if len(off) == 0 {
+	names := slices.DeleteFunc(slices.Clone(d.onNodes[key]), func(listed string) bool { return strings.EqualFold(listed, name) })
+	if set {
+		names = append(names, name)
+	} else if len(names) == 0 {
 		return edit(text, func(root *json5.Node) error {
-			prune(root.Get("mcp"), func(n *json5.Node) bool { return n.Key == DisabledOnNodesKey })
+			prune(root.Get("mcp"), func(n *json5.Node) bool { return n.Key == string(key) })
 			return nil
 		})
 	}
-	return json5.Set(text, []string{"mcp", DisabledOnNodesKey}, off)
+	return json5.Set(text, []string{"mcp", string(key)}, names)
 }
 
 // RemoveNode deletes what the document says about a node's servers by name.
@@ -84,7 +97,9 @@ func RemoveNode(text []byte, node string) ([]byte, error) {
 		return owner == node
 	}
 	return edit(text, func(root *json5.Node) error {
-		prune(root.Get("mcp", DisabledOnNodesKey), func(n *json5.Node) bool { return its(n.Text) })
+		for _, key := range nodeSwitches {
+			prune(root.Get("mcp", string(key)), func(n *json5.Node) bool { return its(n.Text) })
+		}
 		for _, owner := range slices.Concat(children(root.Get("audiences")), children(root.Get("agents"))) {
 			prune(owner.Get("servers"), func(n *json5.Node) bool { return its(n.Text) })
 			for _, byServer := range []string{"grants", "serverDefaults", "toolOverrides"} {

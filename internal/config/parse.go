@@ -127,7 +127,7 @@ func (r *reader) mcp(section *json5.Node, d *Document) {
 		"sessionIdleTtlMs":      {&d.IdleTimeout, time.Millisecond},
 		"approvalTimeoutMs":     {&d.ApprovalTimeout, time.Millisecond},
 	}
-	known := append(slices.Sorted(maps.Keys(timeouts)), "enabled", "servers", "configFilePath", DisabledOnNodesKey)
+	known := append(slices.Sorted(maps.Keys(timeouts)), "enabled", "servers", "configFilePath", string(DisabledOnNodes), string(PinnedOnNodes))
 	for _, n := range r.members(section, "mcp") {
 		path := "mcp." + n.Key
 		switch t, isTimeout := timeouts[n.Key]; {
@@ -139,8 +139,8 @@ func (r *reader) mcp(section *json5.Node, d *Document) {
 			r.read(n, path, &d.Enabled)
 		case n.Key == "configFilePath":
 			r.read(n, path, &d.FallbackFile)
-		case n.Key == DisabledOnNodesKey:
-			r.disabledOnNodes(n, path, d)
+		case slices.Contains(nodeSwitches, NodeSwitch(n.Key)):
+			r.nodeSwitch(n, path, d)
 		case n.Key != "servers":
 			r.stray(n, path, known)
 		}

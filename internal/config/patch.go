@@ -1,6 +1,7 @@
 package config
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,6 +35,12 @@ func (p *Patch) Apply(e Entry) (Entry, error) {
 		}
 	}
 	return e, e.Validate()
+}
+
+// OnlyPins reports whether the patch sets or clears pin, and nothing else.
+func (p *Patch) OnlyPins() bool {
+	return (p.Set.Pin || len(p.Clear) > 0) && reflect.DeepEqual(p.Set, Entry{Pin: p.Set.Pin}) &&
+		!slices.ContainsFunc(p.Clear, func(key string) bool { return key != "pin" })
 }
 
 // ValueFields names the entry's env and header values, such as "env.REGION".

@@ -44,6 +44,8 @@ type server struct {
 	variable string
 	// hosted is set if a node runs the server, and has its entry.
 	hosted *node.Server
+	// absent is set if the server is only remembered, as its node is offline. It then has no connections.
+	absent bool
 }
 
 func (st *state) server(name string) (*server, error) {
@@ -122,7 +124,7 @@ func (g *Gateway) apply(ctx context.Context, doc *config.Document, broken *confi
 			want.Cache = caches[s.Key()]
 			desired = append(desired, want)
 		} else {
-			s.live.SwitchOff(doc.DisablesOnNode(s.Name))
+			s.live.SwitchOff(doc.Lists(config.DisabledOnNodes, s.Name))
 		}
 	}
 	for i, live := range g.manager.Apply(upstream.Settings{Limits: doc.Limits, IdleTimeout: doc.IdleTimeout, Owner: owner.ID}, desired) {

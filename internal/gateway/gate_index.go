@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"mcpconsole/internal/policy"
 	"mcpconsole/internal/skill"
@@ -34,6 +35,8 @@ type index struct {
 	views sync.Map
 	// variants holds the indexes of parties whose own connections list something else.
 	variants sync.Map
+	// absent is set once withAbsent has worked it out.
+	absent atomic.Pointer[index]
 	// doubts are the rules that match nothing.
 	doubts func() []policy.Doubt
 }

@@ -124,6 +124,8 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 		case decision.Verdict == policy.Deny:
 			return c.refuse(wire.Fail(jsonrpc.CodeInvalidParams, "%s is not available to this session. %s", plain.Line(c.row.Name, maxQuotedName),
 				decisionFor(s.settings.Load().owner, *decision).Reason))
+		case r.offer.absent:
+			return c.stop(store.Failed, fmt.Sprintf("Server %s is down. %s The call did not run.", r.offer.Name, r.offer.offline()))
 		case approved != nil && approved.Hash() != r.tool.Hash():
 			return c.stop(store.Denied, "The tool changed while the call waited for approval, so it was not run.")
 		// A completion or a subscription only prepares for a request that will be asked about itself.

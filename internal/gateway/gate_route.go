@@ -110,12 +110,11 @@ func (g *Gateway) findRoute(ctx context.Context, s *Session, req Request) (*view
 	}
 	v = g.relistedView(ctx, s)
 	for _, o := range v.offers {
-		name, prefixed := strings.CutPrefix(req.Params.Text("name"), o.Prefix+policy.Separator)
-		if o.known || !prefixed {
+		at := o.unlistedAs(req.Params.Text("name"))
+		if at == nil {
 			continue
 		}
-		r.offer = o
-		if at := o.unlisted(name); !v.permits(at) {
+		if r.offer = o; !v.permits(at) {
 			return v, route{offer: o, gate: at}, nil
 		} else if err := o.live.Await(ctx, s.party(v)); err != nil {
 			return v, r, err
@@ -123,7 +122,20 @@ func (g *Gateway) findRoute(ctx context.Context, s *Session, req Request) (*view
 		g.awaitIndexed(ctx, o.Key())
 	}
 	v = g.viewOf(s)
-	return v, v.route(s, req.Method, req.Params), nil
+	if r = v.route(s, req.Method, req.Params); r.unknown {
+		if full, absent, found := g.routeAbsent(ctx, s, req); found {
+			return full, absent, nil
+		}
+	}
+	return v, r, nil
+}
+
+// unlistedAs is the gate of an exposed name that may be the server's, if it has not been listed yet.
+func (o *offer) unlistedAs(exposed string) *gate {
+	if name, prefixed := strings.CutPrefix(exposed, o.Prefix+policy.Separator); prefixed && !o.known {
+		return o.unlisted(name)
+	}
+	return nil
 }
 
 // awaitIndexed waits for a catalog that another connection was the first to

@@ -55,6 +55,7 @@ func (g *Gateway) serveNode(ctx context.Context, row store.Node, link *node.Link
 				return err
 			}
 			defer n.arrived(row.Name)
+			g.report("remember the node's servers", g.rememberRoster(ctx, row.Name, link.Roster()))
 			return g.layOutNodes(context.WithoutCancel(ctx))
 		},
 	}, func() node.Hello {
@@ -152,6 +153,7 @@ func (g *Gateway) cutRevokedNodes(ctx context.Context) error {
 		}
 	}
 	if !cut && !g.nodes.stale {
+		g.currentIndex().absent.Store(nil) // one of its nodes may be gone
 		return nil
 	}
 	err = g.reapply(ctx)

@@ -82,12 +82,15 @@ func (n *nodeLinks) servers(doc *config.Document) (all []*server) {
 	links := n.all()
 	for _, name := range slices.Sorted(maps.Keys(links)) {
 		for _, hosted := range links[name].Roster().Servers {
-			entry := &config.Server{Name: hosted.Live.Name, Entry: hosted.Entry, Raw: wire.Encode(hosted.Entry)}
-			if doc.DisablesOnNode(entry.Name) {
-				entry.Entry.Enabled = new(false)
-			}
-			all = append(all, &server{Server: policy.Server{Name: entry.Name, Entry: &entry.Entry}, config: entry, live: hosted.Live, hosted: hosted})
+			s := nodeServer(doc, hosted.Live.Name, hosted.Entry)
+			s.live, s.hosted = hosted.Live, hosted
+			all = append(all, s)
 		}
 	}
 	return all
+}
+
+func nodeServer(doc *config.Document, name string, declared config.Entry) *server {
+	entry := &config.Server{Name: name, Entry: withSwitches(doc, name, declared), Raw: wire.Encode(declared)}
+	return &server{Server: policy.Server{Name: name, Entry: &entry.Entry}, config: entry}
 }

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -184,24 +183,6 @@ func (g *Gateway) forgetNode(ctx context.Context, actor auth.User, name string) 
 		err = errors.Join(err, g.forget(ctx, key))
 	}
 	return errors.Join(err, listErr)
-}
-
-// switchOnNode flips the console's switch for a node's server, which the node keeps running.
-func (g *Gateway) switchOnNode(ctx context.Context, actor auth.User, name string, on bool) error {
-	return g.editDocument(ctx, actor, func(e *edit) (note string, err error) {
-		// One that is switched off here needs no link to be switched on.
-		if !e.doc.DisablesOnNode(name) {
-			s, err := e.server(name)
-			if err != nil {
-				return "", err
-			} else if on && s.hosted != nil && !s.hosted.Entry.IsEnabled() {
-				return "", s.errOnNode()
-			}
-			name = s.Name
-		}
-		e.text, err = e.doc.SwitchOnNode(e.text, name, on)
-		return "Switched the server " + name + " " + onOff(on), cmp.Or(err, g.overridden("mcp", config.DisabledOnNodesKey))
-	})
 }
 
 // nodeName is empty unless a node runs the server.

@@ -107,7 +107,11 @@ func (g *Gateway) accept(ctx context.Context, key string, tools []*upstream.Tool
 // catalogChanged runs on a connection's goroutine whenever a server lists something new.
 func (g *Gateway) catalogChanged(live *upstream.Server, spec *config.Resolved, cache string) {
 	ctx, key, tools := context.Background(), strings.ToLower(live.Name), live.Catalog().Tools
-	g.report("keep the accepted tools", g.accept(ctx, key, tools, func(_ *upstream.Tool, change Change) bool { return change == ToolNew && !spec.Pin }))
+	pinned := spec.Pin
+	if node, _ := config.NodeOf(key); node != "" {
+		pinned = withSwitches(g.state.Load().doc, key, spec.Entry).Pin
+	}
+	g.report("keep the accepted tools", g.accept(ctx, key, tools, func(_ *upstream.Tool, change Change) bool { return change == ToolNew && !pinned }))
 	g.invalidate()
 	g.report("void the grants of changed tools", g.voidGrants(ctx, key, tools))
 	g.report("cache the catalog", g.store.SaveCatalog(ctx, key, cache))

@@ -41,7 +41,7 @@ func onOff(on bool) string {
 // SetServerEnabled flips a server's own switch.
 func (g *Gateway) SetServerEnabled(ctx context.Context, actor auth.User, name string, on bool) error {
 	if node, _ := config.NodeOf(name); node != "" {
-		return g.switchOnNode(ctx, actor, name, on)
+		return g.switchOnNode(ctx, actor, config.DisabledOnNodes, name, !on)
 	}
 	return g.editEntry(ctx, actor, name, func(s *server, entry *config.Entry) (string, error) {
 		if entry.IsEnabled() != on {

@@ -107,6 +107,9 @@ func keepRestrictions(entry, previous *config.Entry) {
 // SaveServer adds or changes a server, moving its secrets to the store. It does
 // not probe. The warnings are for the admin to see now.
 func (g *Gateway) SaveServer(ctx context.Context, actor auth.User, draft Draft) (warnings []string, err error) {
+	if node, _ := config.NodeOf(draft.Name); node != "" && draft.Patch != nil && draft.Patch.OnlyPins() {
+		return nil, g.switchOnNode(ctx, actor, config.PinnedOnNodes, draft.Name, draft.Patch.Set.Pin)
+	}
 	err = g.editDocument(ctx, actor, func(e *edit) (string, error) {
 		name, entry, err := g.complete(e.state, draft)
 		if err != nil {

@@ -84,6 +84,10 @@ func (g *Gateway) Explain(ctx context.Context, actor auth.User, session, tool st
 	v := g.settledView(ctx, s)
 	p, err := v.pickByName(actor, tool)
 	if err != nil {
+		v = g.absentView(ctx, s)
+		p, err = v.pickByName(actor, tool)
+	}
+	if err != nil {
 		return Explanation{}, err
 	} else if p.tool == "" {
 		return Explanation{}, fault.Field("tool", "%s is a server. Name one of its tools, as %[1]s/TOOL.", p.offer.Name)

@@ -121,7 +121,9 @@ func (v *view) serverLock(reader auth.User, o *offer) string {
 
 // condition returns a server's state, and why calls fail if they do.
 func (o *offer) condition(reader auth.User) (state State, down string) {
-	if o.live == nil {
+	if o.absent {
+		return Unreachable, o.offline()
+	} else if o.live == nil {
 		return Connected, "" // skill files need no connection
 	}
 	status := o.live.Status()

@@ -119,8 +119,35 @@ func (s *Server) Offer(offers Offers) {
 	s.hosted.own.Store(&own)
 	if common := offers[""]; common != nil && !common.equals(s.Catalog()) {
 		s.catalog.Store(common)
-		s.manager.options.CatalogChanged(s, s.spec(), "")
+		s.manager.options.CatalogChanged(s, s.spec(), s.Memo())
 	} else {
 		s.manager.options.OffersChanged()
 	}
+}
+
+// memo is what is kept of a hosted server for when its host is away.
+type memo struct {
+	Name    string       `json:"name"`
+	Entry   config.Entry `json:"entry"`
+	Listing wire.Raw     `json:"listing,omitzero"`
+}
+
+// Memo encodes a hosted server for ReadMemo.
+func (s *Server) Memo() string {
+	m := memo{Name: s.Name, Entry: s.spec().Entry}
+	if catalog := s.Catalog(); catalog != nil {
+		m.Listing = wire.Raw(catalog.encoded)
+	}
+	return string(wire.Encode(m))
+}
+
+// ReadMemo decodes a Memo. The catalog is nil if the server had not been listed.
+func ReadMemo(text string) (name string, entry config.Entry, catalog *Catalog, err error) {
+	var m memo
+	if err = json.Unmarshal([]byte(text), &m, wire.Lenient); err == nil && m.Listing != nil {
+		var listing Listing
+		err = json.Unmarshal(m.Listing, &listing, wire.Lenient)
+		catalog = newCatalog(listing)
+	}
+	return m.Name, m.Entry, catalog, err
 }
