@@ -107,33 +107,33 @@ func scoredScenarios(report []byte) map[string]bool {
 }
 
 func TestServerConformance(t *testing.T) {
-	runServerSuites(t, func(t *testing.T, document object) *console {
+	runServerSuites(t, func(t *testing.T, document object) (*console, string) {
 		c := startConsole(t, document)
 		c.await("reference", "connected")
-		return c
+		return c, c.url
 	})
 }
 
 func TestServerConformanceOfTwoReplicas(t *testing.T) {
-	runServerSuites(t, func(t *testing.T, document object) *console {
+	runServerSuites(t, func(t *testing.T, document object) (*console, string) {
 		r := startReplicas(t, document)
 		r.await("reference", "connected")
-		return r.front
+		return r.front, r.front.url
 	})
 }
 
-func runServerSuites(t *testing.T, start func(t *testing.T, document object) *console) {
+func runServerSuites(t *testing.T, start func(t *testing.T, document object) (c *console, front string)) {
 	for _, run := range []struct{ suite, upstream, transport string }{
 		{legacy, legacy, "http"}, {legacy, legacy, "stdio"}, {legacy, modern, "http"},
 		{modern, modern, "http"}, {modern, modern, "stdio"}, {modern, legacy, "http"},
 	} {
 		t.Run(fmt.Sprintf("%s suite, %s %s server", run.suite, run.upstream, run.transport), func(t *testing.T) {
 			t.Parallel()
-			c := start(t, withServers(object{"reference": referenceServer(t, run.upstream, run.transport)}))
+			c, front := start(t, withServers(object{"reference": referenceServer(t, run.upstream, run.transport)}))
 			ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 			defer cancel()
 			command := exec.CommandContext(ctx, npmBin(t, "conformance"), "server",
-				"--url", withToken(t, c.url, c.newToken("suite")), "--requirements", run.suite)
+				"--url", withToken(t, front, c.newToken("suite")), "--requirements", run.suite)
 			command.Env, command.Dir = environment(), t.TempDir()
 			report, _ := command.CombinedOutput() // the summary says more than the exit code
 
