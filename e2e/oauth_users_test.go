@@ -108,3 +108,17 @@ func TestOAuthMemberFollowsTheLinkOfACall(t *testing.T) {
 	b.click("#confirm-yes")
 	b.waitText("#logins", "Not signed in")
 }
+
+func TestDeletingAChatRevokesTheLoginOfItsOwnServer(t *testing.T) {
+	t.Parallel()
+	c, tracker := startConsole(t, nil), newGuarded(t, provider.Quirks{})
+	chat := fromJSON[struct{ ID string }](t, c.api("POST", "/chats", nil)).ID
+	c.api("POST", "/servers", object{"name": "tracker", "entry": tracker.entry(object{"auth": "oauth", "scope": chat})})
+	c.signInTo("tracker")
+	wantCount(t, tracker, "revoke", 0)
+	c.api("DELETE", "/chats/"+chat, nil)
+	c.await("tracker", "absent")
+	if tracker.Count("revoke") == 0 {
+		t.Error("the provider was not asked to revoke the login")
+	}
+}

@@ -103,16 +103,6 @@ func (x *Exchange) postedAudience(rules config.AudienceRules) (_ config.Audience
 	return rules, err
 }
 
-// lines reads a list of names, which is nil if there are none.
-func (x *Exchange) lines(field string) (lines []string) {
-	for line := range strings.Lines(x.field(field)) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
 // scopedLines reads a list in which nil means all, and empty none.
 func (x *Exchange) scopedLines(field string) []string {
 	if x.field("scope") == views.ScopeAll {

@@ -60,6 +60,16 @@ func (x *Exchange) query(name string) string { return x.r.URL.Query().Get(name) 
 
 func (x *Exchange) field(name string) string { return x.r.PostForm.Get(name) }
 
+// lines reads a list of names, which is nil if there are none.
+func (x *Exchange) lines(field string) (lines []string) {
+	for line := range strings.Lines(x.field(field)) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
 // switchedOn reads what a views.Switch posted.
 func (x *Exchange) switchedOn() bool { return x.query("on") == "true" }
 

@@ -65,7 +65,7 @@ func (f *entryForm) readRemote(e *config.Entry) {
 
 func (f *entryForm) readAdvanced(e *config.Entry) {
 	e.Instruction, e.ProtocolVersion = f.x.field("instruction"), f.text("protocolVersion")
-	e.ToolFilter = config.ToolFilter{Include: f.lines("toolFilter.include"), Exclude: f.lines("toolFilter.exclude")}
+	e.ToolFilter = config.ToolFilter{Include: f.x.lines("toolFilter.include"), Exclude: f.x.lines("toolFilter.exclude")}
 	e.ConnectionTimeoutMs, e.RequestTimeoutMs = f.milliseconds("connectionTimeoutMs"), f.milliseconds("requestTimeoutMs")
 	e.Sharing, e.Start, e.Approval = config.Sharing(f.text("sharing")), f.text("start"), config.Mode(f.text("approval"))
 	e.Parallel, e.LogPayloads = f.choice("supportsParallelToolCalls"), f.text("logPayloads") != ""
@@ -85,15 +85,6 @@ func (f *entryForm) refuse(field, message string) {
 }
 
 func (f *entryForm) text(name string) string { return strings.TrimSpace(f.x.field(name)) }
-
-func (f *entryForm) lines(name string) (lines []string) {
-	for line := range strings.Lines(f.text(name)) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
 
 func (f *entryForm) choice(name string) *bool {
 	if f.text(name) == "" {

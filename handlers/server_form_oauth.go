@@ -21,7 +21,7 @@ func (f *entryForm) readOAuth(e *config.Entry) {
 		o.Resource = nil
 	}
 	o.AuthorizeParams = nil
-	for _, line := range f.lines("oauth.authorizeParams") {
+	for _, line := range f.x.lines("oauth.authorizeParams") {
 		name, value, paired := strings.Cut(line, "=")
 		if !paired || name == "" {
 			f.refuse("oauth.authorizeParams", "Write each line as name=value.")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,30 +72,31 @@ func (g *Gateway) EmptyChat(ctx context.Context, actor auth.User) (id string, er
 }
 
 // removeOwnServers removes the servers that were added for one session. The caller holds g.writing.
-func (g *Gateway) removeOwnServers(ctx context.Context, actor auth.User, s *Session) error {
-	var names []string
-	for _, server := range g.state.Load().servers {
-		if server.Entry.Scope == s.ID {
-			names = append(names, server.Name)
-		}
+func (g *Gateway) removeOwnServers(ctx context.Context, actor auth.User, s *Session, owed revocations) error {
+	others := func(server *server) bool {
+		return server.Entry.Scope != s.ID || server.guest() || server.variable != ""
 	}
-	if len(names) == 0 {
+	own := slices.DeleteFunc(slices.Clone(g.state.Load().servers), others)
+	if len(own) == 0 {
 		return nil
 	}
 	note, err := g.rewrite(ctx, actor, func(e *edit) (_ string, err error) {
-		for _, name := range names {
-			if server := e.doc.Server(name); server != nil && server.Entry.Scope == s.ID && err == nil {
-				e.text, err = config.RemoveServer(e.text, name)
+		var names []string
+		own = slices.DeleteFunc(slices.Clone(e.servers), others)
+		for _, server := range own {
+			if e.text, err = config.RemoveServer(e.text, server.Name); err != nil {
+				return "", err
 			}
+			names = append(names, server.Name)
 		}
-		return "Removed the servers of " + s.row().Name + ": " + strings.Join(names, ", "), err
+		return "Removed the servers of " + s.row().Name + ": " + strings.Join(names, ", "), nil
 	})
 	if err != nil || note == "" {
 		return err
 	}
 	g.audit(ctx, actor.Name, note)
-	for _, name := range names {
-		err = errors.Join(err, g.forget(ctx, strings.ToLower(name)))
+	for _, server := range own {
+		err = errors.Join(err, g.discard(ctx, server, owed))
 	}
 	return err
 }

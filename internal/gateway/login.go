@@ -156,53 +156,6 @@ func (g *Gateway) followLogins(ctx context.Context) error {
 	return nil
 }
 
-// SignOut deletes a login, and has the provider revoke it. With reset, the
-// console also forgets how it is registered there. The warnings are for the user to see now.
-func (g *Gateway) SignOut(ctx context.Context, actor auth.User, name string, reset bool) (warnings []string, err error) {
-	var revoke oauth.Revocation
-	err = g.change(ctx, actor, func(ctx context.Context) (string, error) {
-		s, a, err := g.accountFor(actor, name)
-		if err == nil && reset {
-			if err = requireAdmin(actor); err == nil {
-				err = g.logins.Reset(ctx, a)
-			}
-		}
-		if err == nil {
-			revoke, err = g.logins.SignOut(ctx, a)
-		}
-		switch {
-		case err != nil:
-			return "", err
-		case reset:
-			return "Reset the sign-in to " + s.Name, g.refit(ctx, s, a)
-		case revoke == nil:
-			warnings = []string{"There was no login to end."}
-			return "", nil
-		}
-		return "Signed out of " + s.Name, g.refit(ctx, s, a)
-	})
-	return append(warnings, g.revoke(ctx, actor, name, revoke)...), err
-}
-
-func (g *Gateway) revoke(ctx context.Context, actor auth.User, name string, revoke oauth.Revocation) (warnings []string) {
-	if revoke == nil {
-		return nil
-	}
-	ctx = context.WithoutCancel(ctx)
-	if err := revoke(ctx); err != nil {
-		g.audit(ctx, actor.Name, fmt.Sprintf("Could not have the provider revoke a login to %s: %v", name, err))
-		return []string{fmt.Sprintf("The console has deleted its tokens, but the provider did not revoke them: %v. Withdraw the access at the provider.", err)}
-	}
-	return nil
-}
-
-// dropLogins deletes every login to a server, and returns the function that has them revoked.
-func (g *Gateway) dropLogins(ctx context.Context, actor auth.User, s *server) func() {
-	revoke, err := g.logins.SignOutAll(ctx, s.Key(), s.spec)
-	g.report("sign out of a removed server", err)
-	return func() { g.revoke(ctx, actor, s.Name, revoke) }
-}
-
 // LendLogin lets an audience use a server's shared login, or takes that back.
 func (g *Gateway) LendLogin(ctx context.Context, actor auth.User, name string, audience config.Audience, on bool) error {
 	return g.editEntry(ctx, actor, name, func(s *server, entry *config.Entry) (string, error) {

@@ -113,8 +113,8 @@ func (g *Gateway) reconnect(ctx context.Context, name string) (note string, err 
 
 // RemoveServer deletes an entry with its secrets, logins, grants and switches.
 func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string) error {
-	revoke := func() {}
-	defer func() { revoke() }() // a slow provider must not hold up other changes
+	owed := revocations{}
+	defer g.revokeAll(ctx, actor, owed)
 	return g.manage(ctx, actor, func(ctx context.Context) (string, error) {
 		var s *server
 		note, err := g.rewrite(ctx, actor, func(e *edit) (note string, err error) {
@@ -127,9 +127,15 @@ func (g *Gateway) RemoveServer(ctx context.Context, actor auth.User, name string
 		if err != nil {
 			return "", err
 		}
-		revoke = g.dropLogins(ctx, actor, s)
-		return note, g.forget(ctx, s.Key())
+		return note, g.discard(ctx, s, owed)
 	})
+}
+
+// discard signs everyone out of a server that was just removed, and forgets it.
+func (g *Gateway) discard(ctx context.Context, s *server, owed revocations) (err error) {
+	owed[s.Name], err = g.logins.SignOutAll(ctx, s.Key(), s.spec)
+	g.report("sign out of a removed server", err)
+	return g.forget(ctx, s.Key())
 }
 
 // forget deletes what is stored for a server that is no longer in the document.

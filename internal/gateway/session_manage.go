@@ -132,20 +132,22 @@ func (g *Gateway) UpdateSession(ctx context.Context, actor auth.User, idOrName s
 
 // RevokeSession deletes a session. Its token stops working, and its streams end.
 func (g *Gateway) RevokeSession(ctx context.Context, actor auth.User, idOrName string) error {
+	owed := revocations{}
+	defer g.revokeAll(ctx, actor, owed)
 	return g.changeSession(ctx, actor, idOrName, func(ctx context.Context, s *Session) (string, error) {
-		if err := g.removeSession(ctx, actor, s); err != nil {
+		if err := g.removeSession(ctx, actor, s, owed); err != nil {
 			return "", err
 		}
 		return "Revoked the session " + s.row().Name, g.loadGrants(ctx)
 	})
 }
 
-func (g *Gateway) removeSession(ctx context.Context, actor auth.User, s *Session) error {
+func (g *Gateway) removeSession(ctx context.Context, actor auth.User, s *Session, owed revocations) error {
 	if err := g.store.DeleteSession(ctx, s.ID); err != nil {
 		return err
 	}
 	if g.endSession(s); s.row().Kind == KindChat {
-		g.report("remove a conversation's servers", g.removeOwnServers(ctx, actor, s))
+		g.report("remove a conversation's servers", g.removeOwnServers(ctx, actor, s, owed))
 	}
 	return nil
 }

@@ -6,13 +6,13 @@ import (
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/fault"
-	"mcpconsole/internal/oauth"
 )
 
 // DeleteUser removes a user with their sessions, chats, tokens, saved approvals and
 // personal logins. The logs keep what they did. warnings name what a provider did not revoke.
 func (g *Gateway) DeleteUser(ctx context.Context, actor auth.User, idOrName string) (warnings []string, err error) {
-	var revocations map[string]oauth.Revocation
+	var personal revocations
+	ofChats := revocations{}
 	err = g.manage(ctx, actor, func(ctx context.Context) (string, error) {
 		user, err := g.options.Auth.User(ctx, idOrName)
 		if err != nil {
@@ -25,12 +25,12 @@ func (g *Gateway) DeleteUser(ctx context.Context, actor auth.User, idOrName stri
 		if err := g.replaceUser(ctx, user); err != nil {
 			return "", err
 		}
-		if revocations, err = g.logins.SignOutUser(ctx, user.ID); err != nil {
+		if personal, err = g.logins.SignOutUser(ctx, user.ID); err != nil {
 			return "", err
 		}
 		for _, s := range g.sessions.all() {
 			if s.row().OwnerID == user.ID {
-				err = errors.Join(err, g.removeSession(ctx, actor, s))
+				err = errors.Join(err, g.removeSession(ctx, actor, s, ofChats))
 			}
 		}
 		if err != nil {
@@ -42,10 +42,5 @@ func (g *Gateway) DeleteUser(ctx context.Context, actor auth.User, idOrName stri
 		g.offered.Notify()
 		return "Deleted the user " + user.Name, g.loadGrants(ctx)
 	})
-	for server, revoke := range revocations {
-		for _, warning := range g.revoke(ctx, actor, server, revoke) {
-			warnings = append(warnings, server+": "+warning)
-		}
-	}
-	return warnings, err
+	return append(g.revokeAll(ctx, actor, personal), g.revokeAll(ctx, actor, ofChats)...), err
 }
