@@ -24,7 +24,13 @@ func (s *Service) Begin(ctx context.Context, a Account, by, redirectURI, next st
 	if err != nil {
 		return SignIn{}, err
 	}
+	if v.server.Scheme == "http" && slices.ContainsFunc(v.hosts[strings.ToLower(v.server.Hostname())], isPublic) {
+		return SignIn{}, problem(NeedsSetting, "Give its https:// URL.", "The server is on the internet and does not use HTTPS, so a token would travel unencrypted")
+	}
 	p, err := v.discover(ctx, c)
+	if err == nil {
+		err = p.vetPKCE(a.Spec.OAuth, redirectURI)
+	}
 	if err != nil {
 		return SignIn{}, err
 	}
@@ -33,7 +39,7 @@ func (s *Service) Begin(ctx context.Context, a Account, by, redirectURI, next st
 		SignIn: SignIn{ID: IDOf(state), Name: a.Spec.Name, By: by, Personal: a.User != "", Expires: time.Now().Add(signInTime), Next: next},
 		Grant: grant{
 			Account: a.name(), Server: a.Server(), User: a.User, Origin: origin(v.server), Public: v.public,
-			TokenURL: p.TokenEndpoint, RevocationURL: p.RevocationEndpoint, Resource: p.resource,
+			TokenURL: p.TokenEndpoint, RevocationURL: p.RevocationEndpoint, RevocationAuths: p.RevocationEndpointAuthMethodsSupported, Resource: p.resource,
 		},
 		Verifier: oauth2.GenerateVerifier(), Scopes: s.scopes(a, c, p), NamesIssuer: p.AuthorizationResponseIssParameterSupported,
 	}
@@ -78,7 +84,7 @@ func (f *flow) authorizeURL(a Account, p *discovery, state string) (string, erro
 	more := url.Values{}
 	f.Grant.addResource(more, a.Spec)
 	more.Set("scope", strings.Join(f.Scopes, " "))
-	if slices.Contains(f.Scopes, offlineAccess) && slices.Contains(p.ScopesSupported, "openid") {
+	if slices.Contains(f.Scopes, offlineAccess) && p.isOpenID() {
 		more.Set("prompt", "consent") // without which OpenID Connect ignores offline_access
 	}
 	for name, value := range a.Spec.OAuth.AuthorizeParams {

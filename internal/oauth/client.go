@@ -86,8 +86,7 @@ func secretMethod(p *discovery) string {
 }
 
 func (v *visit) register(ctx context.Context, p *discovery, c client) (client, error) {
-	byHand := "Register an app with the provider, with the redirect URI " + c.RedirectURI +
-		", and give its id and secret as oauth.clientId and oauth.clientSecret. Or use a token as an Authorization header."
+	byHand := remedyByHand(c.RedirectURI)
 	if p.RegistrationEndpoint == "" {
 		return c, problem(NeedsClient, byHand, "The provider does not let clients register themselves")
 	}
@@ -123,7 +122,9 @@ func (v *visit) register(ctx context.Context, p *discovery, c client) (client, e
 	}
 	v.options.Redactor.Add(got.ClientSecret)
 	c.Kind, c.ID, c.Secret, c.Expires = dynamic, got.ClientID, got.ClientSecret, got.ClientSecretExpiresAt
-	c.Auth = cmp.Or(got.TokenEndpointAuthMethod, secretMethod(p))
+	if c.Auth = cmp.Or(got.TokenEndpointAuthMethod, secretMethod(p)); !slices.Contains([]string{authNone, authBasic, authPost}, c.Auth) {
+		return c, problem(NeedsClient, byHand, "The provider registered the console for %s, which it does not have", v.quote(c.Auth))
+	}
 	return c, nil
 }
 

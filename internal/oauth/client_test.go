@@ -16,7 +16,7 @@ import (
 func TestProviderThatListsNothingMayTakeOnlyTheDefaults(t *testing.T) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("/.well-known/oauth-authorization-server", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `{"issuer":"%s","authorization_endpoint":"%[1]s/a","token_endpoint":"%[1]s/t","registration_endpoint":"%[1]s/r"}`, "http://"+r.Host)
+		fmt.Fprintf(w, `{"issuer":"%s","authorization_endpoint":"%[1]s/a","token_endpoint":"%[1]s/t","registration_endpoint":"%[1]s/r","code_challenge_methods_supported":["S256"]}`, "http://"+r.Host)
 	})
 	routes.HandleFunc("/r", func(w http.ResponseWriter, r *http.Request) {
 		var wish oauthex.ClientRegistrationMetadata

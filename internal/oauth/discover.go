@@ -7,10 +7,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"mcpconsole/internal/config"
+	"mcpconsole/internal/wire"
 )
 
 // maxAnswer bounds anything that a provider sends.
@@ -74,22 +78,27 @@ func (v *visit) resourceMetadata(ctx context.Context, c challenge) (oauthex.Prot
 	}
 	m, err := fetchFirst(ctx, v, func(m oauthex.ProtectedResourceMetadata) bool { return m.Resource != "" }, c.metadataURL, exact, root+path, root)
 	// A server that could name another resource would be sent that one's tokens.
-	named := parse(m.Resource)
-	own := SameOrigin(named, v.server) && strings.HasPrefix(path+"/", strings.TrimSuffix(named.EscapedPath(), "/")+"/")
-	if err == nil && m.Resource != "" && !own && v.spec.OAuth.Resource == nil {
+	if err == nil && m.Resource != "" && !covers(parse(m.Resource), v.server) && v.spec.OAuth.Resource == nil {
 		err = problem(NeedsSetting, "If that is right, give it as oauth.resource.", "The server's metadata is for another resource, %s", v.quote(m.Resource))
 	}
 	return m, err
+}
+
+// covers reports whether a resource is the server, or is what is left of its URL without some of the path's end or of the query.
+func covers(resource, server *url.URL) bool {
+	for name, values := range resource.Query() {
+		if !slices.Equal(values, server.Query()[name]) {
+			return false
+		}
+	}
+	asFolder := func(u *url.URL) string { return strings.TrimSuffix(u.EscapedPath(), "/") + "/" }
+	return SameOrigin(resource, server) && resource.Fragment == "" && strings.HasPrefix(asFolder(server), asFolder(resource))
 }
 
 // vet refuses a provider before anyone is sent to it.
 func (v *visit) vet(ctx context.Context, p *discovery) error {
 	if p.AuthorizationEndpoint == "" || p.TokenEndpoint == "" {
 		return problem(NeedsSetting, remedyOwner, "The provider names no authorization endpoint or no token endpoint")
-	}
-	// Some large providers do PKCE and list no methods, so only a list without it counts.
-	if methods := p.CodeChallengeMethodsSupported; len(methods) > 0 && !slices.Contains(methods, "S256") {
-		return problem(NeedsSetting, "Use a token as a header instead.", "The provider does not support PKCE with S256")
 	}
 	for _, endpoint := range []string{p.AuthorizationEndpoint, p.TokenEndpoint} {
 		_, err := v.admit(ctx, parse(endpoint))
@@ -99,6 +108,22 @@ func (v *visit) vet(ctx context.Context, p *discovery) error {
 	}
 	return nil
 }
+
+// vetPKCE lets a provider list no methods only for an app that an admin registered there. Entra and Cognito
+// list none, as OpenID Connect has no such member. Elsewhere only a secret makes a stolen code useless.
+func (p *discovery) vetPKCE(app config.OAuth, redirectURI string) error {
+	switch methods := p.CodeChallengeMethodsSupported; {
+	case slices.Contains(methods, "S256"):
+		return nil
+	case len(methods) > 0:
+		return problem(NeedsSetting, "Use a token as a header instead.", "The provider does not support PKCE with S256")
+	case app.ClientID != "" && (app.ClientSecret != "" || p.isOpenID()):
+		return nil
+	}
+	return problem(NeedsClient, remedyByHand(redirectURI), "The provider does not say that it supports PKCE")
+}
+
+func (p *discovery) isOpenID() bool { return slices.Contains(p.ScopesSupported, "openid") }
 
 // fetchFirst returns the first document that is what was sought, or a zero one
 // if every address answered that it has none.
@@ -130,6 +155,7 @@ func (v *visit) get(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
+	request.Header.Set(wire.VersionHeader, cmp.Or(v.spec.ProtocolVersion, wire.LastLegacy))
 	response, err := httpClient(v).Do(request)
 	if err != nil {
 		return nil, err

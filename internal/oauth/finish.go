@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"time"
 
 	"mcpconsole/internal/fault"
@@ -63,9 +64,10 @@ func (c *Claim) Redeem(ctx context.Context, a Account, answer url.Values) error 
 // check looks at iss first: nothing else may be believed of an answer from another provider.
 func (c *Claim) check(answer url.Values) error {
 	s, issuer := c.service, c.flow.Grant.Client.Issuer
+	other := slices.IndexFunc(answer["iss"], func(named string) bool { return named != issuer })
 	switch code := answer.Get("error"); {
-	case answer.Has("iss") && answer.Get("iss") != issuer:
-		return problem(NeedsSignIn, remedyAgain, "The answer came from %s, not from %s, and was not used", s.quote(answer.Get("iss")), s.quote(issuer))
+	case other >= 0:
+		return problem(NeedsSignIn, remedyAgain, "The answer came from %s, not from %s, and was not used", s.quote(answer["iss"][other]), s.quote(issuer))
 	case !answer.Has("iss") && answer.Has("state") && c.flow.NamesIssuer:
 		return problem(NeedsSignIn, remedyAgain, "The answer does not name its issuer, though %s always does, and was not used", s.quote(issuer))
 	case code == "access_denied":

@@ -42,7 +42,9 @@ func openService(t *testing.T, database store.Options, network Network) *Service
 	db := must(store.Open(t.Context(), database))
 	s := must(Open(t.Context(), Options{
 		Store: db, Logger: slog.Default(), Redactor: &redact.Set{}, Network: network, Changed: func(Account, *Problem) {},
-		TLS: func(*config.Resolved) (*tls.Config, error) { return &tls.Config{}, nil },
+		TLS: func(spec *config.Resolved) (*tls.Config, error) {
+			return &tls.Config{InsecureSkipVerify: spec.SSLVerify != nil && !*spec.SSLVerify}, nil
+		},
 	}))
 	t.Cleanup(func() {
 		s.Close()

@@ -55,6 +55,11 @@ const (
 	remedyOwner  = "Ask the server's owner to correct its OAuth metadata."
 )
 
+func remedyByHand(redirectURI string) string {
+	return "Register an app with the provider, with the redirect URI " + redirectURI +
+		", and give its id and secret as oauth.clientId and oauth.clientSecret. Or use a token as an Authorization header."
+}
+
 // quote makes a provider's words safe to pass on.
 func (s *Service) quote(text string) string {
 	return plain.Line(s.options.Redactor.Text(text), 300)

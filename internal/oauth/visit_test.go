@@ -16,7 +16,7 @@ import (
 	"mcpconsole/internal/config"
 )
 
-// pretend is a network of made-up hosts. Whatever is dialled, one loopback server answers.
+// pretend is a network of made-up hosts. Whatever is dialled, one handler answers on loopback.
 type pretend struct {
 	mu      sync.Mutex
 	dialled []string
@@ -44,8 +44,9 @@ func (p *pretend) lookup(_ context.Context, _, host string) (ips []netip.Addr, e
 }
 
 func pretendNetwork(t *testing.T, handler http.HandlerFunc) (*Service, *pretend) {
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
+	plain, secure := httptest.NewServer(handler), httptest.NewTLSServer(handler)
+	t.Cleanup(plain.Close)
+	t.Cleanup(secure.Close)
 	p := &pretend{lookups: map[string]int{}}
 	return openService(t, newDatabase(t), Network{
 		Lookup: p.lookup,
@@ -54,13 +55,16 @@ func pretendNetwork(t *testing.T, handler http.HandlerFunc) (*Service, *pretend)
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			p.dialled = append(p.dialled, address)
-			return net.Dial(network, server.Listener.Addr().String())
+			if strings.HasSuffix(address, ":443") {
+				return net.Dial(network, secure.Listener.Addr().String())
+			}
+			return net.Dial(network, plain.Listener.Addr().String())
 		},
 	}), p
 }
 
 func entryAt(url string) *config.Resolved {
-	return &config.Resolved{Name: "m", Entry: config.Entry{URL: url}}
+	return &config.Resolved{Name: "m", Entry: config.Entry{URL: url, SSLVerify: new(false)}}
 }
 
 func TestAddressRules(t *testing.T) {
@@ -104,7 +108,7 @@ func TestNoStepOfASignInLeadsInside(t *testing.T) {
 			if at == step {
 				return "https://lan.test"
 			}
-			return "http://fickle.test"
+			return "https://fickle.test"
 		}
 		s, network := pretendNetwork(t, func(w http.ResponseWriter, r *http.Request) {
 			switch r.URL.Path {
@@ -114,17 +118,17 @@ func TestNoStepOfASignInLeadsInside(t *testing.T) {
 			case "/moved":
 				http.Redirect(w, r, address("redirect")+"/resource", http.StatusFound)
 			case "/resource":
-				fmt.Fprintf(w, `{"resource":"http://fickle.test/mcp","authorization_servers":[%q]}`, address("issuer"))
+				fmt.Fprintf(w, `{"resource":"https://fickle.test/mcp","authorization_servers":[%q]}`, address("issuer"))
 			default:
-				fmt.Fprintf(w, `{"issuer":"http://fickle.test","authorization_endpoint":%q,"token_endpoint":%q,"registration_endpoint":%q}`,
+				fmt.Fprintf(w, `{"issuer":"https://fickle.test","authorization_endpoint":%q,"token_endpoint":%q,"registration_endpoint":%q,"code_challenge_methods_supported":["S256"]}`,
 					address("authorization"), address("token"), address("registration"))
 			}
 		})
-		_, err := s.Begin(t.Context(), Account{Spec: entryAt("http://fickle.test/mcp")}, "admin", "http://127.0.0.1/back", "")
+		_, err := s.Begin(t.Context(), Account{Spec: entryAt("https://fickle.test/mcp")}, "admin", "http://127.0.0.1/back", "")
 		if p, ok := errors.AsType[*Problem](err); !ok || !strings.Contains(p.Reason, "is a private address") {
 			t.Errorf("%s: got %v", step, err)
 		}
-		if dialled := slices.Compact(network.dialled); !slices.Equal(dialled, []string{"203.0.113.4:80"}) {
+		if dialled := slices.Compact(network.dialled); !slices.Equal(dialled, []string{"203.0.113.4:443"}) {
 			t.Errorf("%s: dialled %v", step, dialled)
 		}
 	}
