@@ -56,3 +56,24 @@ func TestAStreamIsRefusedForABadRevisionOrToken(t *testing.T) {
 	_, challenge := refusal(nil)
 	mustHold(t, challenge, `error="invalid_token"`)
 }
+
+func TestEveryRouteReadsABearerTokenAlike(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, withServers(object{}))
+	get := func(path, authorization string) (int, string) {
+		response, err := (&client{url: c.url + path}).open(t.Context(), http.MethodGet, "", map[string]string{"Authorization": authorization})
+		must(t, err)
+		defer response.Body.Close()
+		return response.StatusCode, response.Header.Get("WWW-Authenticate")
+	}
+	for _, path := range []string{"/mcp", "/api/v1/servers", "/metrics"} {
+		for sent, want := range map[string]string{"": `Bearer realm="mcp-console"`, "Bearer wrong": `Bearer realm="mcp-console", error="invalid_token"`} {
+			if status, challenge := get(path, sent); status != http.StatusUnauthorized || challenge != want {
+				t.Errorf("%s with %q: HTTP %d %s", path, sent, status, challenge)
+			}
+		}
+	}
+	if status, _ := get("/api/v1/servers", "bearer  "+c.adminToken()); status != http.StatusOK {
+		t.Errorf("a token after two spaces got HTTP %d", status)
+	}
+}

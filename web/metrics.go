@@ -3,15 +3,16 @@ package web
 import (
 	"net/http"
 
+	"mcpconsole/internal/bearer"
 	"mcpconsole/internal/fault"
 )
 
 // serveMetrics takes a metrics token, and no other credential.
 func serveMetrics(o Options) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		switch owner, err := o.Auth.FromMetricsToken(r.Context(), bearerToken(r)); {
+		switch owner, err := o.Auth.FromMetricsToken(r.Context(), bearer.Token(r.Header)); {
 		case fault.Is(err, fault.Unauthorized):
-			w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-console"`)
+			w.Header().Set("WWW-Authenticate", bearer.Challenge(bearer.Token(r.Header) != ""))
 			http.Error(w, "Send a metrics token as a bearer token. An admin makes one with `console users token create NAME --metrics`.", http.StatusUnauthorized)
 		case err != nil:
 			o.Logger.Error("checking a token failed", "error", err)

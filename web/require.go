@@ -3,10 +3,10 @@ package web
 import (
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"mcpconsole/handlers"
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/bearer"
 	"mcpconsole/internal/fault"
 )
 
@@ -43,15 +43,7 @@ func apiUser(users *auth.Service, r *http.Request) (auth.User, error) {
 	if name, password, basic := r.BasicAuth(); basic {
 		return users.FromPassword(r.Context(), name, password)
 	}
-	return users.FromBearer(r.Context(), bearerToken(r))
-}
-
-func bearerToken(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return token
+	return users.FromBearer(r.Context(), bearer.Token(r.Header))
 }
 
 func requireBearer(o Options) func(http.Handler) http.Handler {
@@ -61,7 +53,7 @@ func requireBearer(o Options) func(http.Handler) http.Handler {
 			case fault.Is(err, fault.Limit):
 				refuseJSON(http.StatusTooManyRequests, err)(w, r)
 			case fault.Is(err, fault.Unauthorized):
-				w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-console"`)
+				w.Header().Set("WWW-Authenticate", bearer.Challenge(bearer.Token(r.Header) != ""))
 				refuseJSON(http.StatusUnauthorized, err)(w, r)
 			case err != nil:
 				o.Logger.Error("checking a token failed", "error", err)

@@ -8,13 +8,13 @@ import (
 	"mime"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"mcpconsole/internal/bearer"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/wire"
 )
@@ -65,14 +65,14 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out.unavailable(err)
 		return
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	token := bearer.Token(r.Header)
 	var session *gateway.Session
-	if strings.EqualFold(scheme, "Bearer") {
-		session = h.gateway.Authenticate(strings.TrimSpace(token))
+	if token != "" {
+		session = h.gateway.Authenticate(token)
 	}
 	switch {
 	case session == nil:
-		out.unauthorized(strings.EqualFold(scheme, "Bearer"))
+		out.unauthorized(token != "")
 	case r.Method == http.MethodPost:
 		h.post(out, r, session)
 	case r.Method != http.MethodGet && r.Method != http.MethodDelete || r.Header.Get(wire.VersionHeader) >= wire.Modern:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"mcpconsole/internal/bearer"
 	"mcpconsole/internal/wire"
 )
 
@@ -62,13 +63,8 @@ func (o *outlet) refuse(status int, message string) {
 	o.reply(nil, wire.Fail(jsonrpc.CodeInvalidRequest, "%s", message), status)
 }
 
-// unauthorized names an error only if a token was sent, as RFC 6750 asks.
 func (o *outlet) unauthorized(tokenSent bool) {
-	challenge := `Bearer realm="mcp-console"`
-	if tokenSent {
-		challenge += `, error="invalid_token"`
-	}
-	o.setHeader("WWW-Authenticate", challenge)
+	o.setHeader("WWW-Authenticate", bearer.Challenge(tokenSent))
 	o.refuse(http.StatusUnauthorized, "Send a session token as a bearer token. Make one under Connect a client, or with `console session create NAME`.")
 }
 
