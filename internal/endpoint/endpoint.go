@@ -122,17 +122,13 @@ type inbound struct {
 	client   *client
 }
 
-// maxBatch bounds the messages of one POST.
-const maxBatch = 100
-
 func (in inbound) serve(ctx context.Context, body []byte) {
 	if wire.Raw(body).Kind() != '[' {
 		in.serveMessage(ctx, body)
 		return
 	}
-	// Batches left the protocol with the revision that brought the version header.
 	batch := wire.Elements(body)
-	if len(batch) == 0 || len(batch) > maxBatch || in.header.Get(wire.VersionHeader) > "2025-03-26" {
+	if len(batch) == 0 || len(batch) > wire.MaxBatch || in.header.Get(wire.VersionHeader) > wire.LastBatching {
 		in.out.refuse(http.StatusBadRequest, "A batch needs MCP 2025-03-26 or older, and from 1 to 100 valid messages.")
 		return
 	}

@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"bytes"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -38,6 +39,8 @@ type outlet struct {
 	finished bool
 	// batch collects replies, if it is not nil.
 	batch []wire.Raw
+	// batchStatus is the lowest status of those replies, so that a batch fails as a whole only if all of it does.
+	batchStatus int
 }
 
 func newOutlet(w http.ResponseWriter, r *http.Request) *outlet {
@@ -56,7 +59,7 @@ func (o *outlet) setHeader(name, value string) {
 func (o *outlet) collect() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.batch = []wire.Raw{}
+	o.batch, o.batchStatus = []wire.Raw{}, math.MaxInt
 }
 
 func (o *outlet) refuse(status int, message string) {
@@ -99,7 +102,7 @@ func (o *outlet) send(status int, parts ...[]byte) {
 	case o.streaming:
 		o.writeEvent("message", parts...)
 	case o.batch != nil:
-		o.batch = append(o.batch, bytes.Join(parts, nil))
+		o.batch, o.batchStatus = append(o.batch, bytes.Join(parts, nil)), min(o.batchStatus, status)
 	default:
 		o.writeJSON(status, parts...)
 	}
@@ -203,7 +206,7 @@ func (o *outlet) end() {
 	switch {
 	case o.finished || o.streaming:
 	case len(o.batch) > 0:
-		o.writeJSON(http.StatusOK, wire.Array(o.batch))
+		o.writeJSON(o.batchStatus, wire.Array(o.batch))
 	default:
 		o.w.WriteHeader(http.StatusAccepted)
 	}

@@ -9,12 +9,17 @@ import (
 )
 
 // Modern is the first revision without sessions or server-initiated requests,
-// LastLegacy the one before it, and Oldest the first of all.
+// LastLegacy the one before it, and Oldest the first of all. LastBatching is the
+// last that has batches, and that lacks the version header, resource links and structured content.
 const (
-	Oldest     = "2024-11-05"
-	Modern     = "2026-07-28"
-	LastLegacy = "2025-11-25"
+	Oldest       = "2024-11-05"
+	Modern       = "2026-07-28"
+	LastLegacy   = "2025-11-25"
+	LastBatching = "2025-03-26"
 )
+
+// MaxBatch bounds the messages of one batch.
+const MaxBatch = 100
 
 // The methods that the console relays or answers.
 const (
