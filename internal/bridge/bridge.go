@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -77,13 +78,41 @@ func (b *bridge) read(ctx context.Context, in io.Reader) error {
 			return err
 		}
 		if len(bytes.TrimSpace(line)) > 0 {
-			b.take(ctx, line)
+			b.takeLine(ctx, line)
 		}
 	}
 }
 
-// take passes on one line. What cannot be parsed goes too: the console says what is wrong with it.
-func (b *bridge) take(ctx context.Context, line []byte) {
+// takeLine splits a batch, so that each of its requests can be cancelled and is sure of a reply.
+// One that the console would refuse goes whole, for it to say why.
+func (b *bridge) takeLine(ctx context.Context, line []byte) {
+	var batch []wire.Raw
+	if wire.Raw(line).Kind() == '[' && *b.console.version.Load() <= wire.LastBatching {
+		batch = wire.Elements(line)
+	}
+	if len(batch) == 0 || len(batch) > wire.MaxBatch {
+		b.take(ctx, line, &b.requests, b.write)
+		return
+	}
+	var members sync.WaitGroup
+	replies := make([]wire.Raw, len(batch))
+	for i, member := range batch {
+		if member.Kind() == '[' {
+			replies[i] = wire.Response(nil, wire.Fail(jsonrpc.CodeInvalidRequest, "Invalid request: a batch cannot hold another"))
+			continue
+		}
+		b.take(ctx, member, &members, func(reply []byte) { replies[i] = reply })
+	}
+	b.requests.Go(func() {
+		members.Wait()
+		if replies = slices.DeleteFunc(replies, func(reply wire.Raw) bool { return reply == nil }); len(replies) > 0 {
+			b.write(wire.Array(replies))
+		}
+	})
+}
+
+// take passes on one message. What cannot be parsed goes too: the console says what is wrong with it.
+func (b *bridge) take(ctx context.Context, line []byte, requests *sync.WaitGroup, answer func([]byte)) {
 	m, _ := wire.Parse(line)
 	switch m.Method {
 	case wire.Cancelled:
@@ -94,7 +123,7 @@ func (b *bridge) take(ctx context.Context, line []byte) {
 		}
 	case wire.Initialize:
 		// Whatever follows needs the session id that this brings.
-		if b.forward(ctx, m, line) {
+		if b.forward(ctx, m, line, answer) {
 			b.streams.Go(func() { b.holdStream(ctx) })
 		}
 	case wire.Listen:
@@ -102,7 +131,7 @@ func (b *bridge) take(ctx context.Context, line []byte) {
 		b.streams.Go(func() { defer done(); b.holdListen(ctx, m, line) })
 	default:
 		ctx, done := b.cancellable(ctx, m.ID)
-		b.requests.Go(func() { defer done(); b.forward(ctx, m, line) })
+		requests.Go(func() { defer done(); b.forward(ctx, m, line, answer) })
 	}
 }
 
@@ -121,7 +150,7 @@ func (b *bridge) cancellable(ctx context.Context, id wire.Raw) (context.Context,
 
 // forward sends a message, and sees that a request gets exactly one reply. It
 // reports whether that was a result.
-func (b *bridge) forward(ctx context.Context, m wire.Message, line []byte) bool {
+func (b *bridge) forward(ctx context.Context, m wire.Message, line []byte, answer func([]byte)) bool {
 	reply, err := b.console.exchange(ctx, m, line, b.write)
 	if err != nil && !errors.Is(err, io.EOF) { // a stream that owes no reply may just end
 		reply = wire.Fail(jsonrpc.CodeInternalError, "%v", err)
@@ -132,7 +161,7 @@ func (b *bridge) forward(ctx context.Context, m wire.Message, line []byte) bool 
 	if reply.Error == nil {
 		b.remember(m)
 	}
-	b.write(wire.Response(m.ID, reply))
+	answer(wire.Response(m.ID, reply))
 	return reply.Error == nil
 }
 

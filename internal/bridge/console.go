@@ -133,12 +133,8 @@ func isStream(response *http.Response) bool {
 func readReply(response *http.Response, isRequest bool, hear func([]byte)) (wire.Reply, error) {
 	if !isStream(response) {
 		body, err := wire.ReadAll(response.Body, response.ContentLength, maxMessage)
-		switch m, _ := wire.Parse(body); {
-		case m.IsReply() || response.StatusCode == http.StatusAccepted:
+		if m, _ := wire.Parse(body); m.IsReply() || response.StatusCode == http.StatusAccepted {
 			return m.Reply, nil
-		case err == nil && wire.Raw(body).Kind() == '[':
-			hear(body) // the answer to a batch
-			return wire.Reply{}, nil
 		}
 		return wire.Reply{}, cmp.Or(err, fmt.Errorf("the console answered HTTP %d: %s", response.StatusCode, plain.Gist(body)))
 	}
