@@ -120,7 +120,7 @@ func (c *conn) list(ctx context.Context, previous *Catalog, limit int) (*Catalog
 
 // pages reads one list within a time. With an error it returns what it got.
 func (c *conn) pages(ctx context.Context, method, member string, limit int, timeout time.Duration) (items []wire.Raw, err error) {
-	params, seen := wire.Object{}, map[string]bool{}
+	params, seen := wire.Object{}, map[[2]string]bool{}
 	for deadline := time.Now().Add(timeout); ; {
 		reply, err := c.call(ctx, Request{Method: method, Params: params}, max(time.Until(deadline), 1))
 		switch {
@@ -139,9 +139,12 @@ func (c *conn) pages(ctx context.Context, method, member string, limit int, time
 		}
 		c.proven.CompareAndSwap(nil, &method)
 		page := wire.Elements(reply.Fields.Get(member))
-		if seen[`""`] && len(page) > 0 && len(items) > 0 && bytes.Equal(page[0], items[0]) {
-			return items, nil // its empty cursor meant the end after all
+		// A cursor is opaque, and one may stand for many pages. Only if it brings the same page again would the list never end.
+		visit := [2]string{params.Text("cursor"), firstKey(page)}
+		if seen[visit] {
+			return items, nil
 		}
+		seen[visit] = true
 		for _, item := range page {
 			if wire.TooDeep(item) {
 				c.log.add(SourceConsole, fmt.Sprintf("One of the %s nests deeper than the limit of %d, and is left out.", member, wire.MaxDepth))
@@ -149,17 +152,24 @@ func (c *conn) pages(ctx context.Context, method, member string, limit int, time
 				items = append(items, bytes.ToValidUTF8(item, []byte("\uFFFD")))
 			}
 		}
-		if len(items) > limit || len(seen) > limit {
+		if len(items) > limit || len(seen) > limit+1 {
 			return items[:min(len(items), limit)], failf("", "Raise limits.toolsPerServer.", "The server lists more than the limit of %d %s", limit, member)
 		}
-		// A cursor that comes round again would never end. Only the modern revision says that an empty one goes on.
+		// Only the modern revision says that an empty one goes on.
 		cursor := reply.Fields.Get("nextCursor")
-		if wire.IsNull(cursor) || string(cursor) == `""` && !c.modern() || seen[string(cursor)] {
+		if wire.IsNull(cursor) || string(cursor) == `""` && !c.modern() {
 			return items, nil
 		}
-		seen[string(cursor)] = true
 		params = wire.Object{{Name: "cursor", Value: cursor}}
 	}
+}
+
+func firstKey(page []wire.Raw) string {
+	if len(page) == 0 {
+		return ""
+	}
+	item := wire.Open(page[0])
+	return item.Text("name") + " " + item.Text("uri") + item.Text("uriTemplate")
 }
 
 // cachedCatalog is a listing with the connection settings that it came from.

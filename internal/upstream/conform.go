@@ -3,12 +3,13 @@ package upstream
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"time"
 
 	"mcpconsole/internal/wire"
 )
 
-// The official clients reject a whole list over one member of the wrong type, so
+// The official clients reject a whole list over one member of the wrong type or range, so
 // such a member is dropped wherever it is optional. A valid definition comes
 // through byte for byte.
 
@@ -22,6 +23,22 @@ func ofKind(kinds string) rule {
 		}
 		return value
 	}
+}
+
+func oneOf(words ...string) rule {
+	return func(value wire.Raw) wire.Raw {
+		if !slices.Contains(words, wire.Text(value)) {
+			return nil
+		}
+		return value
+	}
+}
+
+func aFraction(value wire.Raw) wire.Raw {
+	if n, err := strconv.ParseFloat(string(value), 64); err != nil || n < 0 || n > 1 {
+		return nil
+	}
+	return value
 }
 
 func notNull(value wire.Raw) wire.Raw {
@@ -80,7 +97,7 @@ var (
 	aString, anObject, aBoolean = ofKind(`"`), ofKind("{"), ofKind("tf")
 
 	annotationRules = map[string]rule{
-		"title": aString, "audience": elements(aString), "priority": ofKind("0"),
+		"title": aString, "audience": elements(oneOf("user", "assistant")), "priority": aFraction,
 		// A hint of another type is kept, and withholds its tool: it may have been meant as a warning.
 		"readOnlyHint": notNull, "destructiveHint": notNull, "idempotentHint": notNull, "openWorldHint": notNull,
 		"lastModified": func(value wire.Raw) wire.Raw {
@@ -94,10 +111,10 @@ var (
 	definitionRules = map[string]rule{
 		"name": aString, "title": aString, "description": aString, "mimeType": aString, "size": ofKind("0"), "_meta": anObject,
 		"annotations":  members("", annotationRules),
-		"execution":    members("", map[string]rule{"taskSupport": aString}),
+		"execution":    members("", map[string]rule{"taskSupport": oneOf("forbidden", "optional", "required")}),
 		"inputSchema":  members("", schemaRules),
 		"outputSchema": members("", schemaRules),
-		"icons":        elements(members("src", map[string]rule{"mimeType": aString, "sizes": elements(aString), "theme": aString})),
+		"icons":        elements(members("src", map[string]rule{"mimeType": aString, "sizes": elements(aString), "theme": oneOf("light", "dark")})),
 		"arguments":    elements(members("name", map[string]rule{"title": aString, "description": aString, "required": aBoolean})),
 	}
 )

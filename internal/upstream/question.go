@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -16,13 +17,16 @@ type question struct {
 	causes []*exchange
 	// withdrawn ends when nobody needs the answer any more.
 	withdrawn context.Context
-	withdraw  context.CancelFunc
+	withdraw  context.CancelCauseFunc
 }
+
+// errTakenBack withdraws a question that the server has cancelled, and so wants no answer to.
+var errTakenBack = errors.New("the server cancelled its request")
 
 // pose hands a server's request to the newest of the calls that may have caused it.
 func (c *conn) pose(m wire.Message, causes []*exchange) {
 	q := &question{id: string(m.ID), causes: causes}
-	q.withdrawn, q.withdraw = context.WithCancel(c.ctx)
+	q.withdrawn, q.withdraw = context.WithCancelCause(c.ctx)
 	c.mu.Lock()
 	c.questions = append(c.questions, q)
 	c.mu.Unlock()
@@ -34,9 +38,15 @@ func (c *conn) pose(m wire.Message, causes []*exchange) {
 // decline answers a question that nobody is left to put.
 func (c *conn) decline(id wire.Raw) {
 	if q := c.question(id); q != nil {
+		c.answer(q, errNoCause)
 		c.settle(q)
 	}
-	c.tell(wire.Response(id, errNoCause))
+}
+
+func (c *conn) answer(q *question, reply wire.Reply) {
+	if !errors.Is(context.Cause(q.withdrawn), errTakenBack) {
+		c.tell(wire.Response(wire.Raw(q.id), reply))
+	}
 }
 
 func (c *conn) question(id wire.Raw) *question {
@@ -50,7 +60,7 @@ func (c *conn) question(id wire.Raw) *question {
 
 // settle closes a question, and gives its calls their whole timeout again.
 func (c *conn) settle(q *question) {
-	q.withdraw()
+	q.withdraw(nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.questions = slices.DeleteFunc(c.questions, func(other *question) bool { return other == q })
@@ -63,7 +73,7 @@ func (c *conn) settle(q *question) {
 func (c *conn) withdrawNeedless() {
 	for _, q := range c.questions {
 		if !slices.ContainsFunc(q.causes, func(ex *exchange) bool { return !ex.done }) {
-			q.withdraw()
+			q.withdraw(nil)
 		}
 	}
 }
@@ -90,5 +100,5 @@ func (c *conn) relay(ctx context.Context, caller *Caller, m wire.Message) {
 	if m.Method == wire.ListRoots && reply.Error == nil {
 		c.gaveRoots(caller)
 	}
-	c.tell(wire.Response(m.ID, reply))
+	c.answer(q, reply)
 }

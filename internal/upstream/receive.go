@@ -97,7 +97,7 @@ func (c *conn) notified(m wire.Message, origin *exchange) {
 		c.updated(m.Params)
 	case wire.Cancelled:
 		if q := c.question(m.Params.Get("requestId")); q != nil {
-			q.withdraw()
+			q.withdraw(errTakenBack)
 		} else if ex := c.lookup(m.Params.Get("requestId"), false); ex != nil && c.modern() && ex.timeout == 0 {
 			c.deliver(ex, wire.Message{ID: m.Params.Get("requestId"), Reply: wire.Result(wire.Object{})}) // the end of a listen stream
 		}

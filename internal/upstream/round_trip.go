@@ -34,7 +34,7 @@ func (c *conn) roundTrip(callerCtx context.Context, req Request, timeout time.Du
 
 	id, meta := wire.Raw(strconv.AppendInt(nil, ex.id, 10)), req.Params.Open("_meta")
 	token := meta.Get("progressToken")
-	if token != nil {
+	if !wire.IsNull(token) {
 		req.Params = req.Params.With("_meta", meta.With("progressToken", id).Raw())
 	}
 	version := c.protocol()
@@ -68,7 +68,7 @@ func (c *conn) roundTrip(callerCtx context.Context, req Request, timeout time.Du
 			case req.Caller == nil || req.Caller.Peer == nil:
 			case m.Method != wire.Progress:
 				req.Caller.Peer.Notify(m.Method, m.Params)
-			case token != nil:
+			case !wire.IsNull(token):
 				req.Caller.Peer.Notify(m.Method, m.Params.With("progressToken", token))
 			}
 		}

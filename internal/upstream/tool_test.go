@@ -50,3 +50,15 @@ func TestBackoffGrowsFromASecondToTenMinutes(t *testing.T) {
 		}
 	}
 }
+
+func TestMembersOutOfRangeAreDropped(t *testing.T) {
+	const valid = `{"annotations":{"audience":["user"],"priority":1.0},"icons":[{"src":"a","theme":"dark"}],"execution":{"taskSupport":"optional"}}`
+	for sent, want := range map[string]string{
+		valid: valid,
+		`{"annotations":{"audience":["user","model"],"priority":5},"icons":[{"src":"a","theme":"any"}],"execution":{"taskSupport":"never"}}`: `{"annotations":{"audience":["user"]},"icons":[{"src":"a"}],"execution":{}}`,
+	} {
+		if got := string(conform(wire.Open(wire.Raw(sent)), definitionRules).Raw()); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
