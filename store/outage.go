@@ -30,6 +30,12 @@ const (
 // tooLarge is PostgreSQL's code for a key that does not fit in an index.
 const tooLarge = "54000"
 
+// otherSession has its codes for a prepared statement that is there twice or not at all.
+var otherSession = []string{"42P05", "26000"}
+
+// PoolerAdvice is for the failures that a pooler in another mode causes.
+const PoolerAdvice = "If CONSOLE_DATABASE_URL leads to a pooler such as PgBouncer, put that in session mode."
+
 // outageClasses begin its codes for a lost connection, a read-only server, a refused sign-in,
 // a missing database, a full disk, a lock, a shutdown and a failing system.
 var outageClasses = []string{"08", "25", "28", "3D", "53", "55", "57", "58"}
@@ -117,6 +123,9 @@ func explain(ctx context.Context, err error) error {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if refusal.Code == tooLarge {
 			return fault.New(fault.Limit, "A name is too long for the database, which takes about 2,500 bytes.")
+		}
+		if slices.Contains(otherSession, refusal.Code) {
+			return fault.New(fault.Unavailable, "The database has mixed up the console's connections (%w). %s", refusal, PoolerAdvice)
 		}
 		if slices.ContainsFunc(outageClasses, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
 			return fault.New(fault.Unavailable, "The database is not available: %w", refusal)

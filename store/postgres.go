@@ -15,9 +15,12 @@ import (
 // sessionSettings keep a lock from holding this replica for long, and a frozen
 // replica from holding the write lock. No query here is worth compiling. A commit
 // waits for the disk whatever the server's default, and for standbys if that says so.
-const sessionSettings = `SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed';
+const sessionSettings = inUse + `SET default_transaction_isolation = 'read committed'; SET standard_conforming_strings = on;
 	SET lock_timeout = '2s'; SET idle_in_transaction_session_timeout = '10s'; SET jit = off;
-	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';`
+
+// inUse tells a restore that a console runs. The server would take two hours to notice a replica whose machine has gone.
+const inUse = `SET client_encoding = 'UTF8'; SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
 	SELECT pg_advisory_lock_shared(` + useLock + `);`
 
 // The keys of two advisory locks, which a console in another schema does not share. writeLock stands in
@@ -76,7 +79,10 @@ func openPostgres(config *pgx.ConnConfig, settings string, connections int) *sql
 }
 
 // unhurriedSettings suit a transaction that waits its turn, or for a file to be read or written.
-const unhurriedSettings = `SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '10min';`
+const unhurriedSettings = untimed + `SET LOCAL idle_in_transaction_session_timeout = '10min';`
+
+// untimed lifts, for one transaction, the limits on time that this version of the server has. A role or a database may set them.
+const untimed = `SELECT set_config(name, '0', true) FROM pg_settings WHERE name IN ('lock_timeout', 'statement_timeout', 'transaction_timeout');`
 
 func takeWriteLock(ctx context.Context, tx *sql.Tx) error {
 	script := `SELECT pg_advisory_xact_lock(` + writeLock + `)`

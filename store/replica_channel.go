@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,11 +34,13 @@ type Channel struct {
 	// scope tells this console from one in another schema of the same database.
 	scope string
 	lock  int32
+	// abandoned is abandonedLock, but for tests.
+	abandoned time.Duration
 }
 
 // OpenChannel needs a Shared store.
 func (s *Store) OpenChannel(ctx context.Context) (_ *Channel, err error) {
-	c := &Channel{config: s.postgres.Copy()}
+	c := &Channel{config: s.postgres.Copy(), abandoned: abandonedLock}
 	if c.sealer, err = newSealer(s.DeriveKey("replica messages")); err != nil {
 		return nil, err
 	}
@@ -114,17 +117,32 @@ func (c *Channel) Lock(ctx context.Context, exclusive bool) (unlock func(), err 
 		end()
 		return nil, err
 	}
+	var showing sync.WaitGroup
+	held, release := context.WithCancel(life)
 	unlock = func() {
 		defer end()
 		defer time.AfterFunc(time.Second, end).Stop()
+		release()
+		showing.Wait()
 		_ = tx.Rollback() // a lost connection has let go already
 	}
 	take := map[bool]string{true: "pg_advisory_xact_lock", false: "pg_advisory_xact_lock_shared"}[exclusive]
 	if _, err := tx.ExecContext(life, `SELECT set_config('idle_in_transaction_session_timeout', $1, true), `+take+`($2, 0)`,
-		fmt.Sprint(abandonedLock.Milliseconds()), c.lock); err != nil {
+		fmt.Sprint(c.abandoned.Milliseconds()), c.lock); err != nil {
 		unlock()
 		return nil, err
 	}
+	showing.Go(func() {
+		// The server ends a transaction that stands idle, and cannot tell slow work from a replica that has stopped.
+		for ticks := time.Tick(c.abandoned / 5); ; {
+			select {
+			case <-ticks:
+				_, _ = tx.ExecContext(life, `SELECT 1`) // a lost connection has let go already
+			case <-held.Done():
+				return
+			}
+		}
+	})
 	return unlock, nil
 }
 

@@ -27,7 +27,8 @@ type Notice struct {
 const Unlisted = 0
 
 // stayConnected lifts the limit on idle time, where the server has one: waiting for notifications counts as idle.
-const stayConnected = `SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout';`
+// The server may end every other connection, so this one has to tell a restore too.
+const stayConnected = inUse + `SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout';`
 
 // Listen hears what is sent to an id or to Everyone. Listeners has the id with the number.
 func (c *Channel) Listen(ctx context.Context, id string, number int) (*Listener, error) {

@@ -9,6 +9,7 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/notify"
 	"mcpconsole/store"
 )
@@ -101,7 +103,9 @@ func (c *Cluster) Start(ctx context.Context) (err error) {
 	c.workers.Go(func() { c.listen(listener) })
 	c.workers.Go(c.keepBeating)
 	c.workers.Go(c.keepTelling)
-	if err := c.exclusively(ctx, func() error { return nil }); err != nil {
+	if err := c.exclusively(ctx, func() error { return nil }); errors.Is(err, ErrStale) {
+		return fault.New(fault.Unavailable, "The database does not deliver the console's notifications. %s", store.PoolerAdvice)
+	} else if err != nil {
 		return err
 	}
 	c.workers.Go(c.keepCurrent)

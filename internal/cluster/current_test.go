@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -63,5 +64,13 @@ func TestAChangeOutwaitsAReplicaThatWasCutOffUnawares(t *testing.T) {
 	must(0, r.Change(t.Context(), func() error { return r.options.Store.AddNode(t.Context(), "unheard", "hash") }))
 	if cutOff.IsCurrent() {
 		t.Fatal("the change was acknowledged, and the other replica decides without it")
+	}
+}
+
+func TestAStartThatHearsNothingPointsToThePooler(t *testing.T) {
+	database := storetest.URL(t) + "&search_path=public,pg_catalog"
+	must(connectTo(t, database).Exec(t.Context(), `CREATE FUNCTION pg_notify(text, text) RETURNS int LANGUAGE sql AS 'SELECT 1'`))
+	if err := unstarted(t, database).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "session mode") {
+		t.Fatal(err)
 	}
 }
