@@ -110,3 +110,14 @@ func TestAgentFileTakesNothingOver(t *testing.T) {
 	c.connect(c.newToken("few", object{"agent": "few"}), modern).mustList(prefix)
 	mustHold(t, c.refused("mcp", "add", strings.Replace(name, "FILES", "other", 1), "--no-probe", "--command", "x"), "reserved")
 }
+
+func TestRemovingAServerKeepsASecretThatAnAgentFileReads(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, nil)
+	c.api("POST", "/servers", object{"name": "m", "entry": stdioMock(t, mock.Options{}, object{"env": object{"TOKEN": "shared-value"}})})
+	borrower := c.acceptFile(writeAgentFile(t, c.home, "borrower", mock.Options{}, "    env:\n      TOKEN: ${secret:m.TOKEN}\n"))
+	c.run("mcp", "unset", "m")
+	c.restart()
+	c.await(borrower, "connected")
+	mustHold(t, c.run("mcp", "call", borrower, "process"), "TOKEN=shared-value")
+}

@@ -57,7 +57,7 @@ func (g *Gateway) RemoveModel(ctx context.Context, actor auth.User) error {
 		if err != nil {
 			return "", err
 		}
-		used := config.SecretNames(g.state.Load().doc.Text)
+		used := g.state.Load().mentionedSecrets()
 		for name := range g.secrets {
 			if strings.HasPrefix(name, config.ModelKeyPrefix) && !slices.Contains(used, name) {
 				err = errors.Join(err, g.store.DeleteSealed(ctx, store.KindSecret, name))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,7 +85,7 @@ func (g *Gateway) Secrets(ctx context.Context, actor auth.User) ([]SecretInfo, e
 	}
 	rows, err := g.store.AllSealed(ctx, store.KindSecret)
 	st := g.state.Load()
-	uses, mentioned, secrets := st.secretUses(), config.SecretNames(st.doc.Text), []SecretInfo{}
+	uses, mentioned, secrets := st.secretUses(), st.mentionedSecrets(), []SecretInfo{}
 	for _, row := range rows {
 		_, inText := slices.BinarySearch(mentioned, row.Name)
 		secrets = append(secrets, SecretInfo{Name: row.Name, Stored: true, InUse: inText || uses[row.Name] != nil, Uses: uses[row.Name], Updated: row.Updated})
@@ -95,6 +96,20 @@ func (g *Gateway) Secrets(ctx context.Context, actor auth.User) ([]SecretInfo, e
 	}
 	slices.SortFunc(secrets, func(a, b SecretInfo) int { return strings.Compare(a.Name, b.Name) })
 	return secrets, err
+}
+
+// mentionedSecrets lists, sorted, those that the document, an accepted agent file or an
+// override names, if only in a comment. Nothing deletes them along with something else.
+func (st *state) mentionedSecrets() []string {
+	names := config.SecretNames(st.doc.Text)
+	for _, file := range st.files {
+		names = append(names, config.SecretNames(file.text)...)
+	}
+	for _, override := range config.OverridesIn(os.Environ()) {
+		names = append(names, config.SecretNames([]byte(override))...)
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (st *state) secretUses() map[string][]SecretUse {

@@ -145,7 +145,7 @@ func (g *Gateway) forget(ctx context.Context, key string) error {
 		return nil
 	}
 	g.definitions.load(key, "")
-	if err := g.store.ForgetServer(ctx, key, config.SecretNames(st.doc.Text)); err != nil {
+	if err := g.store.ForgetServer(ctx, key, st.mentionedSecrets()); err != nil {
 		return err
 	}
 	return errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx), g.logins.Load(ctx))
