@@ -21,6 +21,8 @@ type API func(ctx context.Context, method, route string, body any) (wire.Raw, er
 
 type server struct {
 	api API
+	// canApprove lets the client allow calls. It is usually a model, and the calls may be its own.
+	canApprove bool
 	// start is the cursor at which this server began, from which events are given by default.
 	start int64
 }
@@ -30,8 +32,8 @@ type nopCloser struct{ io.Writer }
 func (nopCloser) Close() error { return nil }
 
 // Run serves until in ends. It fails at once if the console refuses the credential.
-func Run(ctx context.Context, api API, in io.Reader, out io.Writer) error {
-	s := &server{api: api}
+func Run(ctx context.Context, api API, canApprove bool, in io.Reader, out io.Writer) error {
+	s := &server{api: api, canApprove: canApprove}
 	now, err := get[chat.Events](ctx, s, "/chat-events")
 	if err != nil {
 		return err
@@ -45,7 +47,11 @@ func Run(ctx context.Context, api API, in io.Reader, out io.Writer) error {
 	add(m, "events_poll", "List finished messages and approvals after a cursor.", true, s.poll)
 	add(m, "events_wait", "Wait for finished messages or approvals after a cursor.", true, s.wait)
 	add(m, "permissions_list_open", "List the tool calls that wait for your approval.", true, s.approvals)
-	add(m, "permissions_respond", "Allow or deny a tool call that waits for approval.", false, s.respond)
+	responding := "Deny a tool call that waits for approval. Only a person can allow one."
+	if canApprove {
+		responding = "Allow or deny a tool call that waits for approval."
+	}
+	add(m, "permissions_respond", responding, false, s.respond)
 	mcp.AddTool(m, tool("attachments_fetch", "Get the pictures, sounds and resources of one message.", true), s.attachments)
 	return m.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}})
 }

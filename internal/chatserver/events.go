@@ -65,6 +65,8 @@ func (s *server) respond(ctx context.Context, in respondArguments) (any, error) 
 	answer, known := decisions[in.Decision]
 	if !known {
 		return nil, errors.New("decision must be allow-once, allow-session, allow-always or deny")
+	} else if answer != gateway.Refuse && !s.canApprove {
+		return nil, errors.New("the call still waits: `console mcp serve` was started without --can-approve, so it can only deny. A person can allow the call under Approvals")
 	}
 	return s.api(ctx, http.MethodPost, "/approvals/"+url.PathEscape(in.ID), map[string]gateway.Answer{"answer": answer})
 }
