@@ -28,7 +28,6 @@ func (s *site) walk(visit func(method, path string)) {
 func TestRoutesAreClosedUnlessDeclaredOpen(t *testing.T) {
 	s := newSite(t, config.Empty, Options{})
 	var open []string
-	monitoring := []string{"/healthz", "/readyz", "/metrics"}
 	s.walk(func(method, path string) {
 		w := s.do(method, path, nil)
 		sentToLogin := strings.HasPrefix(w.Header().Get("Location"), "/login")
@@ -37,7 +36,7 @@ func TestRoutesAreClosedUnlessDeclaredOpen(t *testing.T) {
 			open = append(open, method+" "+path)
 		}
 		for _, header := range [][]string{{"Host", "rebound.example"}, {"Origin", "http://127.0.0.1:8080"}} {
-			if w := s.do(method, path, nil, header...); (w.Code == http.StatusForbidden) == (header[0] == "Host" && slices.Contains(monitoring, path)) {
+			if w := s.do(method, path, nil, header...); w.Code != http.StatusForbidden {
 				t.Errorf("%s %s with %s gave %d", method, path, header, w.Code)
 			}
 		}
@@ -90,6 +89,26 @@ func TestHostsAndOrigins(t *testing.T) {
 		known := newOrigins(Options{Listen: c.listen, PublicURL: c.public})
 		if got := known.allowsHost(hostname(c.host)) && known.allowsOrigin(c.origin, c.host); got != c.allowed {
 			t.Errorf("%+v: allowed is %v", c, got)
+		}
+	}
+}
+
+func TestMonitoringTakesAnyHostWhereItIsExpected(t *testing.T) {
+	for _, c := range []struct {
+		listen, public, path, host, token string
+		want                              bool
+	}{
+		{"127.0.0.1:5199", "", "/healthz", "replica.example", "", false},
+		{"127.0.0.1:5199", "", "/healthz", "", "", true},
+		{"127.0.0.1:5199", "https://console.example", "/readyz", "replica.example", "", true},
+		{"[::]:5199", "", "/readyz", "replica.example", "", true},
+		{"[::]:5199", "", "/login", "replica.example", "", false},
+		{"[::]:5199", "", "/metrics", "replica.example", "", false},
+		{"127.0.0.1:5199", "", "/metrics", "replica.example", "Bearer token", true},
+	} {
+		r := &http.Request{URL: &url.URL{Path: c.path}, Host: c.host, Header: http.Header{"Authorization": {c.token}}}
+		if got := newOrigins(Options{Listen: c.listen, PublicURL: c.public}).takesAnyHost(r); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
 		}
 	}
 }

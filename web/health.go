@@ -5,12 +5,21 @@ import (
 	"net/http"
 
 	"mcpconsole/handlers"
+	"mcpconsole/internal/bearer"
 )
 
-// isMonitoring picks out the requests of balancers and scrapers, which address a
-// replica directly and by any name. They act on no cookie, so any Host will do.
+// isMonitoring picks out the requests of balancers and scrapers, which address a replica directly.
 func isMonitoring(r *http.Request) bool {
 	return r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || r.URL.Path == "/metrics"
+}
+
+// takesAnyHost lets those use any name or none, as they act on no cookie. A
+// console that is for its own machine alone has no balancer to expect.
+func (o origins) takesAnyHost(r *http.Request) bool {
+	if r.URL.Path == "/metrics" {
+		return bearer.Token(r.Header) != ""
+	}
+	return isMonitoring(r) && (r.Host == "" || o.publicHost != "" || !isLoopback(o.listenHost))
 }
 
 func healthy(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }

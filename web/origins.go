@@ -33,7 +33,7 @@ func newOrigins(o Options) origins {
 func (o origins) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case !o.allowsHost(hostname(r.Host)) && !isMonitoring(r):
+		case !o.allowsHost(hostname(r.Host)) && !o.takesAnyHost(r):
 			http.Error(w, "The console does not answer to this host name. To use it, start the console with --public-url.", http.StatusForbidden)
 		case !o.allowsOrigin(r.Header.Get("Origin"), r.Host):
 			http.Error(w, "The console refuses requests from other origins. Behind a proxy, start it with --public-url.", http.StatusForbidden)
