@@ -66,6 +66,8 @@ type Problem struct {
 	// Unknown marks a key that is not known, and Meant is the one it was probably meant to be.
 	Unknown bool   `json:"-"`
 	Meant   string `json:"-"`
+	// Missing is the server that a rule names, and that the document lacks.
+	Missing string `json:"-"`
 }
 
 func (p Problem) Error() string {

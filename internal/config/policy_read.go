@@ -106,6 +106,7 @@ func (r *reader) checkServers(owner *json5.Node, path string, d *Document) {
 func (r *reader) checkServer(n *json5.Node, path, name string, d *Document) {
 	if _, fromFile := WrittenName(name); d.Server(name) == nil && name != "*" && name != SkillServer && !fromFile && !hasNodeMark(name) {
 		r.warn(n, path, "%s names %q, which is not under mcp.servers", path, name)
+		r.warnings[len(r.warnings)-1].Missing = name
 	}
 }
 

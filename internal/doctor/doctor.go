@@ -112,7 +112,9 @@ func (x *exam) document() {
 			"the document cannot be used: %s", p.Message).Line = p.Line
 	}
 	for _, p := range x.Document.Warnings {
-		x.problem(Warning, "", p)
+		if p.Missing == "" { // rules reports those, with what was meant
+			x.problem(Warning, "", p)
+		}
 	}
 	for _, field := range (&config.Entry{Env: x.Document.Env}).Credentials() {
 		x.add(Warning, "literal-secret", "", "Store it under Settings → Secrets, and write ${secret:NAME} in its place.",

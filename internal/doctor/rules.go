@@ -99,6 +99,16 @@ func (x *exam) rules() {
 		if doubt.Meant != "" {
 			remedy = "If you meant " + doubt.Meant + ", write that."
 		}
-		x.add(Warning, "matches-nothing", owner, remedy, "%s has %q, which matches nothing", doubt.Path, doubt.Rule)
+		x.add(Warning, "matches-nothing", owner, remedy, "%s has %q, which matches nothing", doubt.Path, doubt.Rule).Line = x.lineOf(doubt)
 	}
+}
+
+// lineOf is known for a rule that names a missing server, as the document's reader notices those too.
+func (x *exam) lineOf(doubt policy.Doubt) int {
+	for _, p := range x.Document.Warnings {
+		if strings.EqualFold(p.Path, doubt.Path) && strings.EqualFold(p.Missing, doubt.Rule) {
+			return p.Line
+		}
+	}
+	return 0
 }

@@ -49,7 +49,8 @@ func (g *Gateway) Chats(ctx context.Context, actor auth.User) ([]ChatInfo, error
 }
 
 // EmptyChat returns a conversation of the actor's that has no message yet, so
-// that its switches can be set before the first. It makes one if there is none.
+// that its switches can be set before the first. It makes one if there is none,
+// which the admin log leaves out: opening a page does that, and it grants nothing.
 func (g *Gateway) EmptyChat(ctx context.Context, actor auth.User) (id string, err error) {
 	err = g.change(ctx, actor, func(ctx context.Context) (string, error) {
 		chats, err := g.store.Chats(ctx, actor.ID)
@@ -66,7 +67,8 @@ func (g *Gateway) EmptyChat(ctx context.Context, actor auth.User) (id string, er
 			return "", err
 		}
 		g.sessions.put(newSession(row, actor))
-		return sentence("Created the session %s", row.Name)
+		g.changed()
+		return "", nil
 	})
 	return id, err
 }
