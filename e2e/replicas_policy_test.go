@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -123,6 +124,20 @@ func TestASignInOnOneReplicaServesAllAndIsRefreshedOnce(t *testing.T) {
 	r.a.api("POST", "/servers/m/logout", nil)
 	mustHold(t, cl.at(r.b).call("m__echo", nil), "needs a sign-in")
 	r.await("m", "awaiting-auth")
+}
+
+func TestACommandOnTheDatabaseLinksToTheReplicas(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t, nil)
+	apart := newConsole(t, nil, r.a.env...)
+	mustHold(t, apart.run("login-link"), r.front.url+"/login/link")
+	mustHold(t, apart.run("session", "create", "laptop"), r.front.url+"/mcp")
+	mustHold(t, apart.run("status"), "Its replicas are at "+r.front.url)
+
+	r.a.stop()
+	r.b.stop()
+	apart.env = append(slices.Clip(apart.env), "CONSOLE_PUBLIC_URL=https://console.example")
+	mustHold(t, apart.run("login-link"), "https://console.example/login/link")
 }
 
 func TestPagesShowEachReplicasViewOfAServer(t *testing.T) {

@@ -78,8 +78,14 @@ func (c *console) close() {
 func embed(ctx context.Context, h home.Home) (http.Handler, func(), error) {
 	// A command's own output says all but errors.
 	redactor := &redact.Set{}
+	// Links are for when the console runs again, as a service would.
+	publicURL, err := checkPublicURL(os.Getenv("CONSOLE_PUBLIC_URL"))
+	if err != nil {
+		return nil, nil, err
+	}
 	c, err := open(ctx, h, place{
-		listen: cli.DefaultListen, localURL: "http://" + cli.DefaultListen, passive: true,
+		exposure: exposure{publicURL: publicURL},
+		listen:   cli.DefaultListen, localURL: "http://" + cli.DefaultListen, passive: true,
 		logger: newLogger(os.Stderr, redactor, slog.LevelError, false), redactor: redactor,
 	})
 	if err != nil {

@@ -153,5 +153,5 @@ func (a *app) needRunning(ctx context.Context) error {
 	if err := a.connect(ctx); err != nil || a.client.shut == nil {
 		return err
 	}
-	return errors.New("no console is running; start one with `console serve`")
+	return errors.New("no console is running in this home folder; start one with `console serve`, or name one in CONSOLE_URL")
 }

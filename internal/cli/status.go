@@ -25,6 +25,8 @@ func (a *app) statusCommand() *cobra.Command {
 			return a.report(summary, err, func() {
 				if summary.Running {
 					a.say("MCP Console %s is running at %s", summary.Version, summary.URL)
+				} else if summary.URL != "" {
+					a.say("MCP Console %s does not run in this home folder. Its replicas are at %s, which CONSOLE_URL can name.", summary.Version, summary.URL)
 				} else {
 					a.say("MCP Console %s is not running. Start it with `console serve`.", summary.Version)
 				}

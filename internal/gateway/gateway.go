@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -132,7 +133,20 @@ func (g *Gateway) Ready(ctx context.Context) error {
 }
 
 // BaseURL is where people and clients reach the console.
-func (g *Gateway) BaseURL() string { return g.options.BaseURL }
+func (g *Gateway) BaseURL() string { return cmp.Or(g.servedAt(), g.options.BaseURL) }
+
+// servedAt is where a console on this database answers now: this one, or for one command, a replica. It is empty if none does.
+func (g *Gateway) servedAt() string {
+	if !g.options.Passive {
+		return g.options.BaseURL
+	}
+	for _, report := range g.others.all() {
+		if report.BaseURL != "" {
+			return report.BaseURL
+		}
+	}
+	return ""
+}
 
 // Limits returns the limits in force.
 func (g *Gateway) Limits() config.Limits { return g.state.Load().doc.Limits }

@@ -46,7 +46,9 @@ func (g *Gateway) describeLogin(s *server, a oauth.Account) LoginInfo {
 }
 
 // RedirectURI is what to register with a provider, unless an entry names its own.
-func (g *Gateway) RedirectURI() string { return g.BaseURL() + CallbackPath }
+func (g *Gateway) RedirectURI() string {
+	return cmp.Or(g.servedAt(), g.options.LocalURL) + CallbackPath
+}
 
 // Login describes the user's login to one server.
 func (g *Gateway) Login(ctx context.Context, actor auth.User, name string) (LoginInfo, error) {

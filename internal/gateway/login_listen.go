@@ -24,7 +24,7 @@ func (g *Gateway) listenFor(a oauth.Account) (redirectURI string, release func()
 	}
 	address, local := oauthcallback.Address(redirect)
 	switch served := !g.options.Passive; {
-	case !local, served && redirectURI == g.RedirectURI(), served && address == own.Host && redirect.Path == CallbackPath:
+	case !local, redirectURI == g.servedAt()+CallbackPath, served && address == own.Host && redirect.Path == CallbackPath:
 		return redirectURI, release, nil
 	case served && address == own.Host:
 		return "", nil, &SignInProblem{

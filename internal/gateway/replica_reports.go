@@ -18,6 +18,7 @@ type ReplicaView struct {
 // replicaReport is what a replica holds only in memory, and the others' pages show.
 type replicaReport struct {
 	ID, Digest string
+	BaseURL    string
 	Approvals  []Approval
 	// Servers are by key.
 	Servers map[string]ReplicaView
@@ -45,7 +46,7 @@ func (g *Gateway) replicaViews(o *offer) (views []ReplicaView) {
 }
 
 func (g *Gateway) ownReport() replicaReport {
-	report := replicaReport{ID: g.cluster.ID(), Approvals: g.approvals.list(), Servers: map[string]ReplicaView{}}
+	report := replicaReport{ID: g.cluster.ID(), BaseURL: g.options.BaseURL, Approvals: g.approvals.list(), Servers: map[string]ReplicaView{}}
 	var digest maphash.Hash
 	digest.SetSeed(hashSeed)
 	for _, a := range report.Approvals {

@@ -14,7 +14,7 @@ import (
 type Summary struct {
 	Overview
 	Version string `json:"version"`
-	// Running is false if the answer comes from a console opened for this one request.
+	// Running is false if the answer comes from a console opened for this one request. URL is then that of its replicas, if any run.
 	Running  bool             `json:"running"`
 	URL      string           `json:"url,omitempty"`
 	Sessions int              `json:"sessions"`
@@ -41,10 +41,7 @@ func (g *Gateway) Summary(actor auth.User) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	summary := Summary{Overview: overview, Version: version.Number, Running: !g.options.Passive, Sessions: len(g.Sessions(actor))}
-	if summary.Running {
-		summary.URL = g.BaseURL()
-	}
+	summary := Summary{Overview: overview, Version: version.Number, Running: !g.options.Passive, URL: g.servedAt(), Sessions: len(g.Sessions(actor))}
 	ix := g.currentIndex()
 	for _, o := range ix.offers {
 		e := o.Entry
