@@ -10,9 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpconsole/e2e/mock"
-	"mcpconsole/views"
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/policy/policytest"
+	"mcpconsole/views"
 )
 
 func (cl *client) mustList(prefix string, want ...string) {

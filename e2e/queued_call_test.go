@@ -34,9 +34,9 @@ func decidesQueuedCallsAgain(t *testing.T, c *console, j journal, prefix string)
 		body                   any
 		want                   string
 	}{
-		{"switched", "POST", "/switches", object{"tool": prefix+"echo", "on": false}, "not available"},
+		{"switched", "POST", "/switches", object{"tool": prefix + "echo", "on": false}, "not available"},
 		{"revoked", "DELETE", "", nil, "revoked"},
-		{"spared", "POST", "/switches", object{"tool": prefix+"recall", "on": false}, "for-spared"},
+		{"spared", "POST", "/switches", object{"tool": prefix + "recall", "on": false}, "for-spared"},
 	} {
 		ctx, release := context.WithCancel(t.Context())
 		ahead := c.client(legacy).begin(ctx, prefix+"sleep", object{"ms": 600_000})

@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -82,6 +83,8 @@ func (h *Handlers) connectors(x *Exchange) (views.Connectors, error) {
 	session, sessionErr := h.Gateway.Session(x.user, x.chatID())
 	servers, serversErr := h.Gateway.SessionTools(x.user, x.chatID())
 	disclosure, disclosureErr := h.Gateway.Disclosure(x.user, x.chatID())
+	// What the conversation cannot have comes last.
+	slices.SortStableFunc(servers, func(a, b gateway.SessionServer) int { return cmp.Compare(min(len(a.Locked), 1), min(len(b.Locked), 1)) })
 	c := views.Connectors{Session: session, Servers: servers, Disclosure: disclosure, Agents: h.Gateway.SessionChoices(x.user.Role).Agents}
 	for _, login := range h.Gateway.Logins(x.user) {
 		if !login.SignedIn || len(login.Wanted) > 0 {

@@ -35,7 +35,7 @@ func (h *Handlers) ServerPaste(x *Exchange) error {
 	}
 	picked, _ := strconv.Atoi(x.query("pick"))
 	picked = max(0, min(picked, len(pasted.Drafts)-1))
-	form := views.ServerForm{Name: pasted.Drafts[picked].Name, Entry: pasted.Drafts[picked].Entry, RedirectURI: h.Gateway.RedirectURI()}
+	form := views.ServerForm{Name: h.Gateway.FreeName(x.user, pasted.Drafts[picked].Name), Entry: pasted.Drafts[picked].Entry, RedirectURI: h.Gateway.RedirectURI()}
 	return x.patch(templ.Join(
 		views.PasteChoices(pasted, picked), views.ServerFields(form), views.ReviewPanel(review(form.Entry)),
 		views.ProbeProgress(views.Probe{}), views.ProbeOutcome(form, views.Probe{}), views.ImportPreview(gateway.ImportResult{}),

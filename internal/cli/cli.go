@@ -69,7 +69,7 @@ func Run(ctx context.Context, program Program, args []string) int {
 	known, ok := errors.AsType[*fault.Error](err)
 	switch {
 	case !ran:
-		known = fault.New(fault.Invalid, "%v\nRun `%s --help` for usage.", err, command.CommandPath())
+		known = fault.New(fault.Invalid, "%v\n%s", err, usageHint(command, args))
 		a.json = slices.Contains(args, "--json")
 	case !ok:
 		known = fault.New(fault.Unavailable, "%v", err)
@@ -88,6 +88,16 @@ func Run(ctx context.Context, program Program, args []string) int {
 		return 2
 	}
 	return 1
+}
+
+// usageHint follows a command line that is wrong.
+func usageHint(c *cobra.Command, args []string) string {
+	if !c.HasSubCommands() {
+		return fmt.Sprintf("Usage: %s\nRun `%s --help` for examples.", c.UseLine(), c.CommandPath())
+	} else if meant, _, err := c.Find([]string{"mcp", optional(args, 0)}); err == nil && !c.HasParent() && !meant.HasSubCommands() {
+		return fmt.Sprintf("Did you mean `%s`?", meant.CommandPath())
+	}
+	return fmt.Sprintf("Run `%s --help` for usage.", c.CommandPath())
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -128,6 +138,12 @@ func (a *app) rootCommand() *cobra.Command {
 // group makes a command that only holds others, and refuses a name that is none of them.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	command := &cobra.Command{Use: use, Short: short, Args: noUnknownCommand, SuggestionsMinimumDistance: 2, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	// Nobody remembers which are plural.
+	if singular, plural := strings.CutSuffix(use, "s"); plural {
+		command.Aliases = []string{singular}
+	} else if use != "mcp" && use != "config" {
+		command.Aliases = []string{use + "s"}
+	}
 	command.AddCommand(commands...)
 	return command
 }

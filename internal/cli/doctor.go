@@ -94,6 +94,8 @@ func (a *app) printFindings(findings []doctor.Finding) {
 		}
 		if f.Fix != nil {
 			f.Remedy += " (--fix can do it.)"
+		} else if f.Code == string(gateway.AwaitingAuth) {
+			f.Remedy += " (" + loginCommand(f.Server) + ")"
 		}
 		a.say("  %-8s %s%s%s", f.Level, strings.ReplaceAll(f.Message, "\n", indent), indent, f.Remedy)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"math"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -81,6 +82,8 @@ func (f *entryFlags) build(command *cobra.Command, target []string) (e config.En
 		return e, fault.New(fault.Invalid, "Give the server once: after its name, or with --command or --url.")
 	case len(target) == 1 && strings.Contains(target[0], "://"):
 		e.URL = target[0]
+	case len(target) == 1 && e.Cwd == "" && config.LacksScheme(target[0]) && !exists(target[0]):
+		return e, config.ErrNoScheme
 	case len(target) > 0:
 		e.Command, e.Args = target[0], append(target[1:], e.Args...)
 	}
@@ -129,7 +132,8 @@ func anchorPaths(e *config.Entry) {
 	relative := func(word string) bool {
 		return strings.HasPrefix(filepath.ToSlash(word), "./") || strings.HasPrefix(filepath.ToSlash(word), "../") || word == "."
 	}
-	if e.Cwd == "" && strings.Contains(filepath.ToSlash(e.Command), "/") {
+	wholeLine := strings.Contains(e.Command, " ") && !exists(e.Command)
+	if e.Cwd == "" && !wholeLine && strings.Contains(filepath.ToSlash(e.Command), "/") {
 		paths = append(paths, &e.Command)
 	}
 	for i := range e.Args {
@@ -142,6 +146,11 @@ func anchorPaths(e *config.Entry) {
 			*path = absolute
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // trimmed lets a list be typed with spaces after its commas.

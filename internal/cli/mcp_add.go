@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -20,7 +21,7 @@ func (a *app) mcpAddCommand() *cobra.Command {
 	var noProbe bool
 	draft := gateway.Draft{Again: true}
 	command := &cobra.Command{
-		Use: "add NAME [URL | -- COMMAND [ARG...]]", Short: "Probe a server, and save it if it answers", Args: cobra.MinimumNArgs(1),
+		Use: "add NAME [URL | -- COMMAND [ARG...]]", Short: "Probe a server, and save it if it answers", Args: cobra.MatchAll(cobra.MinimumNArgs(1), nameFirst),
 		Long: "Probe a server, and save it if it answers.\n\nHeader and env values go to the encrypted store, and the document gets a reference.\n" +
 			"One of them, or the client secret, may be given as -, which reads it from stdin.\n" +
 			"Adding a name again replaces how it connects, and keeps its restrictions and whether it is enabled.",
@@ -62,6 +63,15 @@ func (a *app) mcpAddCommand() *cobra.Command {
 	return command
 }
 
+// nameFirst keeps a command's first word, or a URL, from becoming the server's name.
+func nameFirst(c *cobra.Command, args []string) error {
+	hasTarget := c.Flags().Changed("url") || c.Flags().Changed("command")
+	if c.ArgsLenAtDash() == 0 && len(args) > 1 && !strings.HasPrefix(args[0], "-") || len(args) == 1 && !hasTarget && strings.Contains(args[0], "://") {
+		return errors.New("give the server a name first")
+	}
+	return nil
+}
+
 // probeDraft returns what to tell the user, or the error that stops the save.
 func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft, override string) (string, error) {
 	if draft.Entry.Auth == config.AuthOAuth || draft.Entry.OAuth.ClientID != "" && oauth.Possible(&draft.Entry) {
@@ -80,5 +90,9 @@ func (a *app) probeDraft(c *cobra.Command, draft gateway.Draft, override string)
 }
 
 func signInNext(name string) string {
-	return "It needs a sign-in: run `" + config.JoinCommand([]string{"console", "mcp", "login", name}) + "`."
+	return "It needs a sign-in: run " + loginCommand(name) + "."
+}
+
+func loginCommand(name string) string {
+	return "`" + config.JoinCommand([]string{"console", "mcp", "login", name}) + "`"
 }

@@ -28,7 +28,7 @@ type toolResult struct {
 func (a *app) mcpCallCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "call NAME TOOL [JSON | KEY=VALUE...]", Short: "Call a tool of a server, through the gate", Args: cobra.MinimumNArgs(2),
-		Long: "Call a tool by its server's own name for it. The call passes the gate and is logged like any other.\n\n" +
+		Long: "Call a tool by its server's own name for it, which `console mcp tools NAME` lists.\nThe call passes the gate and is logged like any other.\n\n" +
 			"Give the arguments as one JSON object, as - for stdin, or as KEY=TEXT and KEY:=JSON pairs.\n" +
 			"--json prints the result as the server sent it. The exit code is 1 if the tool reports an error.",
 		Example: `  console mcp call everything echo message=hello
@@ -49,6 +49,9 @@ func (a *app) mcpCallCommand() *cobra.Command {
 			if err == nil && (unusual || len(result.Content) == 0) {
 				a.json = true
 			}
+			if result.IsError || fault.Is(err, fault.Invalid) {
+				a.noteTextArguments(args[2:])
+			}
 			return a.judge(!result.IsError, answer.Result, err, func() {
 				for _, block := range result.Content {
 					if block.Type == "text" {
@@ -59,6 +62,17 @@ func (a *app) mcpCallCommand() *cobra.Command {
 				}
 			})
 		},
+	}
+}
+
+// noteTextArguments points out, after a refusal, the first value that was probably not meant as text.
+func (a *app) noteTextArguments(words []string) {
+	for _, word := range words {
+		key, text, _ := strings.Cut(word, "=")
+		if value := wire.Raw(text); value.IsValid() && value.Kind() != '"' && !strings.HasSuffix(key, ":") {
+			a.note("Note: %s was sent as text. Write %[1]s:= to send a number, a boolean, a list or an object.", key)
+			return
+		}
 	}
 }
 

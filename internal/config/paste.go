@@ -36,11 +36,17 @@ func ParseLine(text string) (Draft, error) {
 	switch {
 	case loneURL.MatchString(text):
 		return draftOf("", Entry{URL: text})
-	case bareHost.MatchString(text):
-		return Draft{}, fault.Field("url", "start the address with https:// or http://")
+	case LacksScheme(text):
+		return Draft{}, ErrNoScheme
 	}
 	return pasteCommand(strings.TrimPrefix(text, "$ "))
 }
+
+// ErrNoScheme refuses a text of which LacksScheme holds.
+var ErrNoScheme = fault.Field("url", "start the address with https:// or http://")
+
+// LacksScheme reports whether a text looks like a URL with its start left out.
+func LacksScheme(text string) bool { return bareHost.MatchString(text) }
 
 func draftOf(name string, e Entry) (Draft, error) {
 	e.Transport = e.transport()

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,12 +13,12 @@ import (
 	"mcpconsole/store"
 )
 
-// TryTool calls a server's tool, by its upstream name, as the admin. It passes
+// TryTool calls a server's tool, by its upstream or else its exposed name, as the admin. It passes
 // the gate and is logged like any call, so it may wait for an approval.
 // arguments is a JSON object, or empty.
 func (g *Gateway) TryTool(ctx context.Context, actor auth.User, server, tool string, arguments wire.Raw) (wire.Reply, error) {
-	return g.try(ctx, actor, server, wire.CallTool, arguments, func(_ *index, o *offer) wire.Member {
-		if it := o.tool(tool); it != nil {
+	return g.try(ctx, actor, server, wire.CallTool, arguments, func(ix *index, o *offer) wire.Member {
+		if it := cmp.Or(o.tool(tool), ix.tools.byName[tool]); it != nil && it.offer == o {
 			return wire.Member{Name: "name", Value: wire.Quote(it.exposed)}
 		}
 		return wire.Member{Name: "name", Value: wire.Quote(o.Expose(tool))}

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/policy"
 	"mcpconsole/internal/upstream"
 	"mcpconsole/internal/wire"
@@ -175,9 +178,33 @@ func (g *Gateway) offerFor(actor auth.User, name string) (*index, *offer, error)
 	ix := g.currentIndex()
 	s, err := ix.server(name)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, ix.suggestServer(name, err)
 	}
 	return ix, ix.offerOf[s.Key()], nil
+}
+
+// FreeName numbers a name for a new server if it is taken.
+func (g *Gateway) FreeName(actor auth.User, name string) string {
+	free := name
+	for n := 2; actor.IsAdmin() && g.state.Load().byKey[strings.ToLower(free)] != nil; n++ {
+		free = name + "-" + strconv.Itoa(n)
+	}
+	return free
+}
+
+// suggestServer adds to the refusal of a name what an admin probably meant by it.
+func (ix *index) suggestServer(name string, refusal error) error {
+	if it := ix.tools.byName[name]; it != nil {
+		return fault.New(fault.NotFound, "%v That is the tool %s of the server %s.", refusal, it.key, it.offer.Name)
+	}
+	var names []string
+	for _, s := range ix.servers {
+		names = append(names, s.Name)
+	}
+	if near := config.Nearest(name, names); near != "" {
+		return fault.New(fault.NotFound, "%v Did you mean %s?", refusal, near)
+	}
+	return refusal
 }
 
 // Server returns one server's page, by its name in any case.

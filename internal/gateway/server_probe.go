@@ -34,7 +34,11 @@ func (g *Gateway) ProbeDraft(ctx context.Context, actor auth.User, draft Draft, 
 		return ProbeResult{}, err
 	}
 	g.audit(ctx, actor.Name, "Probed "+name+": "+entry.Target())
-	return g.probe(ctx, actor, name, &entry, nil, progress), nil
+	result := g.probe(ctx, actor, name, &entry, nil, progress)
+	if result.Action == ActionLogs { // a draft has no log
+		result.Remedy = "Correct the settings, or run the server by hand to see all that it prints."
+	}
+	return result, nil
 }
 
 // ProbeServer is ProbeDraft for a saved server, enabled or not.

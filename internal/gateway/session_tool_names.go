@@ -81,7 +81,14 @@ func (v *view) unknownName(reader auth.User, name string) error {
 		}
 	}
 	name = plain.Line(name, maxQuotedName)
-	near := config.Nearest(name, slices.Concat(names, bare))
+	known := slices.Concat(names, bare)
+	near := config.Nearest(name, known)
+	// Clients put their own name for the console in front, as in mcp__console__files__read.
+	for rest := name; near == "" && rest != ""; {
+		if _, rest, _ = strings.Cut(rest, "_"); slices.Contains(names, rest) && strings.Contains(rest, policy.Separator) {
+			near = rest
+		}
+	}
 	if near == "" {
 		return fault.New(fault.NotFound, "There is no tool or server named %q.", name)
 	} else if !slices.Contains(names, near) {

@@ -116,7 +116,7 @@ func (q *question) audience() Decision {
 	rules, path, who := q.rules.Audiences[q.trust], "audiences."+string(q.trust), "The "+string(q.trust)+" audience"
 	switch {
 	case !Admits(rules, q.target.Server.Name):
-		return deny(path+".servers", who+" does not have this server.")
+		return deny(path+".servers", who+" does not have this server. An admin can open it in Settings → Access.")
 	case !Granted(rules, q.target.Server.Name, q.target.Name):
 		return deny(path+".grants", who+" has not been granted this tool.")
 	case q.target.Server.KeepsLoginFrom(q.trust):

@@ -47,7 +47,7 @@ func findCommand(command string, env map[string]string, cwd string) (string, err
 	}
 	path, err := proc.Look(command, env, cwd)
 	if err != nil {
-		return "", commandFailure(err)
+		return "", commandFailure(command, err)
 	}
 	return path, nil
 }
