@@ -14,40 +14,17 @@ import (
 	"mcpconsole/e2e/mock"
 )
 
-func TestAnOlderClientGetsOnlyContentThatItKnows(t *testing.T) {
+func TestAnOlderClientGetsNewerContentUnchanged(t *testing.T) {
 	t.Parallel()
-	const (
-		link    = `{"type":"resource_link","uri":"mock://a","name":"a"}`
-		audio   = `{"type":"audio","data":"AAAA","mimeType":"audio/wav","annotations":{"priority":1.0}}`
-		asBlob  = `{"type":"resource","resource":{"uri":"mcp-console://audio","blob":"AAAA","mimeType":"audio/wav"},"annotations":{"priority":1.0}}`
-		mention = `{"content": [{"type":"text","text":"audio"}],"structuredContent":{"n":1}}`
-	)
-	asText := `{"type":"text","text":` + toJSON(link) + `}`
-	tool := func(a, b string) string { return `{"content":[` + a + `,` + b + `]}` }
-	prompt := func(a, b string) string {
-		return `{"messages":[{"role":"user","content":` + a + `},{"role":"user","content":` + b + `}]}`
-	}
-	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{Library: "lib", Results: map[string]string{"prompts/get": prompt(link, audio)}})}))
-	for revision, want := range map[string]struct{ link, audio, structured string }{
-		"2024-11-05": {asText, asBlob, `{"type":"text","text":"{}"}`},
-		"2025-03-26": {asText, audio, `{"type":"text","text":"{}"}`},
-		"2025-06-18": {link, audio, ""},
-	} {
+	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	for _, revision := range []string{"2024-11-05", "2025-03-26"} {
 		cl := c.client(revision)
-		cl.version = "" // the header is younger than some of them
-		c.restart()     // so only the id says which revision it was
-		c.await("m", "connected")
-		raw := func(result string) string {
-			return cl.result("tools/call", toolCall("m__raw", object{"result": result}))
-		}
-		for _, pair := range [][2]string{
-			{raw(tool(link, audio)), tool(want.link, want.audio)},
-			{cl.result("prompts/get", object{"name": "m__greet"}), prompt(want.link, want.audio)},
-			{raw(`{"content":[],"structuredContent":{}}`), `{"content":[` + want.structured + `],"structuredContent":{}}`},
-			{raw(mention), mention},
+		for _, result := range []string{
+			`{"content":[{"type":"resource_link","uri":"mock://a","name":"a"},{"type":"audio","data":"AAAA","mimeType":"audio/wav"}]}`,
+			`{"content":[],"structuredContent":{}}`,
 		} {
-			if pair[0] != pair[1] {
-				t.Errorf("%s:\n got %s\nwant %s", revision, pair[0], pair[1])
+			if got := cl.result("tools/call", toolCall("m__raw", object{"result": result})); got != result {
+				t.Errorf("%s:\n got %s\nwant %s", revision, got, result)
 			}
 		}
 	}

@@ -25,13 +25,9 @@ const (
 // hello is what a legacy client said in initialize. It travels in the
 // Mcp-Session-Id, so that the id outlasts a restart. It needs no signature, as
 // it claims nothing that the client could not have said itself.
-type hello struct {
-	Capabilities, Info wire.Raw
-	// Revision is the one agreed on, if that is known.
-	Revision string
-}
+type hello struct{ Capabilities, Info wire.Raw }
 
-func readHello(params wire.Object, revision string) *hello {
+func readHello(params wire.Object) *hello {
 	capabilities := wire.Open(relayable(params.Get("capabilities")))
 	if len(capabilities.Raw()) > maxCapabilities {
 		capabilities = capabilities.Without("experimental", "extensions")
@@ -46,24 +42,23 @@ func readHello(params wire.Object, revision string) *hello {
 		}
 	}
 	info := params.Open("clientInfo")
-	return &hello{Revision: revision, Capabilities: capabilities.Raw(), Info: wire.Encode(map[string]string{
+	return &hello{Capabilities: capabilities.Raw(), Info: wire.Encode(map[string]string{
 		"name": plain.Line(info.Text("name"), 60), "version": plain.Line(info.Text("version"), 30),
 	})}
 }
 
 func (h *hello) newID() string {
-	return rand.Text() + "_" + h.Revision + "." + base64.RawURLEncoding.EncodeToString(wire.Array([]wire.Raw{h.Capabilities, h.Info}))
+	return rand.Text() + "." + base64.RawURLEncoding.EncodeToString(wire.Array([]wire.Raw{h.Capabilities, h.Info}))
 }
 
 func helloFromID(id string) *hello {
 	if id == "" {
 		return &hello{} // a client that keeps no id can still list and call
 	}
-	head, encoded, _ := strings.Cut(id, ".")
-	_, revision, _ := strings.Cut(head, "_")
+	_, encoded, _ := strings.Cut(id, ".")
 	decoded, _ := base64.RawURLEncoding.DecodeString(encoded)
 	if parts := wire.Elements(decoded); len(parts) == 2 && parts[0].Kind() == '{' && parts[1].Kind() == '{' {
-		return &hello{Capabilities: parts[0], Info: parts[1], Revision: revision}
+		return &hello{Capabilities: parts[0], Info: parts[1]}
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func FuzzSessionID(f *testing.F) {
 		if err != nil {
 			return
 		}
-		said := readHello(m.Params, wire.Oldest)
+		said := readHello(m.Params)
 		id := said.newID()
 		if len(id) > 3*maxCapabilities || !httpguts.ValidHeaderFieldValue(id) {
 			t.Fatalf("the id has %d bytes: %.100q", len(id), id)

@@ -28,7 +28,7 @@ func (r *request) greet(ctx context.Context) {
 	case r.modern:
 		r.introduce(r.meta.Get(mcp.MetaKeyClientInfo))
 	default:
-		greeting := readHello(r.Params, reply.Fields.Text("protocolVersion"))
+		greeting := readHello(r.Params)
 		r.introduce(greeting.Info)
 		if r.client == nil {
 			id := greeting.newID()

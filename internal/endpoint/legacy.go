@@ -1,9 +1,9 @@
 package endpoint
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -19,18 +19,24 @@ func (r *request) relayLegacy(ctx context.Context, relayed gateway.Request) {
 	caller.Info, caller.Capabilities, caller.LogLevel = hello.Info, hello.Capabilities, *r.client.level.Load()
 	caller.Peer, caller.Aside, caller.Roots = legacyPeer{r}, r.client.aside, r.client.roots.Load()
 	if reply := r.handler.gateway.Relay(ctx, r.session, relayed); ctx.Err() == nil || r.handler.draining() {
-		r.send(forLegacyClient(reply, r.revision(hello)))
+		r.send(forLegacyClient(reply))
 	} else {
 		r.out.keepAlive() // a cancelled request gets no response, which only a stream can express
 	}
 }
 
-// revision is a legacy client's. One that has said nothing counts as from before the version header.
-func (r *request) revision(said *hello) string {
-	if said.Revision != "" {
-		return said.Revision
+// forLegacyClient leaves out a modern server's structured content unless it is an object, since
+// legacy clients reject the whole result over it. If the server gave no text beside it, it becomes that.
+func forLegacyClient(reply wire.Reply) wire.Reply {
+	structured := reply.Fields.Get("structuredContent")
+	if structured == nil || structured.Kind() == '{' || reply.Fields.Get("resultType") == nil {
+		return reply
 	}
-	return cmp.Or(r.header.Get(wire.VersionHeader), wire.LastBatching)
+	fields, content := reply.Fields.Without("structuredContent"), wire.Elements(reply.Fields.Get("content"))
+	if !slices.ContainsFunc(content, func(block wire.Raw) bool { return wire.Open(block).Text("type") == "text" }) {
+		fields = fields.With("content", wire.Array(append(content, wire.TextBlock(string(structured)))))
+	}
+	return wire.Result(fields)
 }
 
 // legacyPeer reaches a legacy client on the response to its request.

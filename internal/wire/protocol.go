@@ -10,7 +10,7 @@ import (
 
 // Modern is the first revision without sessions or server-initiated requests,
 // LastLegacy the one before it, and Oldest the first of all. LastBatching is the
-// last that has batches, and that lacks the version header, resource links and structured content.
+// last that has batches.
 const (
 	Oldest       = "2024-11-05"
 	Modern       = "2026-07-28"
