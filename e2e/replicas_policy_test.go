@@ -128,11 +128,14 @@ func TestASignInOnOneReplicaServesAllAndIsRefreshedOnce(t *testing.T) {
 
 func TestACommandOnTheDatabaseLinksToTheReplicas(t *testing.T) {
 	t.Parallel()
-	r := startReplicas(t, nil)
+	r := startReplicas(t, withServers(object{"up": stdioMock(t, mock.Options{}), "down": stdioMock(t, mock.Options{ExitCode: 3})}))
+	r.await("up", "connected")
+	r.await("down", "unreachable")
 	apart := newConsole(t, nil, r.a.env...)
 	mustHold(t, apart.run("login-link"), r.front.url+"/login/link")
 	mustHold(t, apart.run("session", "create", "laptop"), r.front.url+"/mcp")
 	mustHold(t, apart.run("status"), "Its replicas are at "+r.front.url)
+	mustHold(t, apart.run("mcp", "list"), "connected", "exit status 3")
 
 	r.a.stop()
 	r.b.stop()

@@ -34,6 +34,7 @@ func TestSlipsInNamesAndArgumentsGetTheirRemedy(t *testing.T) {
 	mustHold(t, c.refused("mcp", "call", "everything__echo", "message=hello"), "That is the tool echo of the server everything.")
 	mustHold(t, c.refused("mcp", "call", "everything", "get-sum", "a:=1", "b=2"), "Write b:= to send a number")
 	mustHold(t, c.refused("explain", "laptop", "mcp__console__everything__echo"), "Did you mean everything__echo?")
+	mustHold(t, c.run("__complete", "session", "deny", "laptop", "everything__ec"), "everything__echo\n:")
 	mustHold(t, c.visit().read(t, "/settings/mcp/paste", url.Values{"text": {"npx server-everything"}}), `value="everything-2"`)
 }
 

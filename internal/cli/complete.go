@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpconsole/handlers/api"
 	"mcpconsole/internal/plain"
 )
 
@@ -68,21 +69,43 @@ func (a *app) completeArgument(c *cobra.Command, args []string, typed string) ([
 	switch {
 	case word == "TOOL" && c.Parent().Name() == "mcp":
 		return a.names(c.Context(), nameList{path("/servers/%s", args[0]), "toolList", "name"}, typed), cobra.ShellCompDirectiveNoFileComp
+	case word == "TOOL":
+		return a.exposedNames(c.Context(), args[0], typed), cobra.ShellCompDirectiveNoFileComp
 	case word == "FILE":
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	return nil, cobra.ShellCompDirectiveNoFileComp
 }
 
-// names gives up quickly and quietly, as someone is waiting at a prompt.
+// promptPatience is short, and a failure silent, as someone is waiting at a prompt.
+const promptPatience = 1900 * time.Millisecond
+
+func completes(typed, name string) bool {
+	return strings.HasPrefix(name, typed) && name == plain.Line(name, 200)
+}
+
+func (a *app) exposedNames(ctx context.Context, session, typed string) (names []string) {
+	ctx, cancel := context.WithTimeout(ctx, promptPatience)
+	defer cancel()
+	list, _ := call[api.SessionServers](ctx, a, http.MethodGet, path("/sessions/%s/tools", session), nil)
+	for _, server := range list.Servers {
+		for _, tool := range server.Tools {
+			if completes(typed, tool.Exposed) {
+				names = append(names, tool.Exposed)
+			}
+		}
+	}
+	return names
+}
+
 func (a *app) names(ctx context.Context, list nameList, typed string) (names []string) {
-	ctx, cancel := context.WithTimeout(ctx, 1900*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, promptPatience)
 	defer cancel()
 	answer, _ := call[map[string]any](ctx, a, http.MethodGet, list.route, nil)
 	items, _ := answer[list.member].([]any)
 	for _, item := range items {
 		members, _ := item.(map[string]any)
-		if name, _ := members[list.field].(string); strings.HasPrefix(name, typed) && name == plain.Line(name, 200) {
+		if name, _ := members[list.field].(string); completes(typed, name) {
 			names = append(names, name)
 		}
 	}

@@ -115,7 +115,7 @@ func (g *Gateway) Diagnose(ctx context.Context, actor auth.User, checkup Checkup
 	d := Diagnosis{Path: g.documentName(), Issues: found[""]}
 	for _, s := range servers {
 		probe, wasProbed := probes[s.Name]
-		status, issues := s.live.Status(), found[s.Name]
+		status, issues := g.observed(s), found[s.Name]
 		if wasProbed {
 			status = probe.Status
 		}

@@ -45,6 +45,18 @@ func (g *Gateway) replicaViews(o *offer) (views []ReplicaView) {
 	return slices.Insert(views, 0, g.ownView(o))
 }
 
+// observed is a server's state here. A console that is opened for one command observes nothing, and takes a replica's word.
+func (g *Gateway) observed(s *server) Status {
+	if g.options.Passive {
+		for _, report := range g.others.all() {
+			if view, known := report.Servers[s.Key()]; known {
+				return view.Status
+			}
+		}
+	}
+	return s.live.Status()
+}
+
 func (g *Gateway) ownReport() replicaReport {
 	report := replicaReport{ID: g.cluster.ID(), BaseURL: g.options.BaseURL, Approvals: g.approvals.list(), Servers: map[string]ReplicaView{}}
 	var digest maphash.Hash

@@ -144,7 +144,7 @@ func transportOf(entry *config.Entry, status Status) config.Transport {
 
 func (g *Gateway) describe(o *offer) ServerInfo {
 	info := o.summary()
-	info.Status, info.Overrides = o.live.Status(), g.state.Load().doc.OverridesOf(o.Name)
+	info.Status, info.Overrides = g.observed(o.server), g.state.Load().doc.OverridesOf(o.Name)
 	info.Transport = transportOf(o.Entry, info.Status)
 	if info.State == Connected {
 		info.Latency = o.live.Latency()
