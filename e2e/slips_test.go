@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"io"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -54,4 +56,41 @@ func TestOpeningChatIsNotInTheAdminLog(t *testing.T) {
 	c := startConsole(t, nil)
 	c.talk()
 	mustNotHold(t, c.run("events"), "Chat")
+}
+
+func TestAMisdirectedClientIsToldWhatIsWrong(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, nil)
+	token := c.newToken("laptop")
+	ask := func(path, token string) string {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, c.url+path, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+		must(t, err)
+		request.Header = http.Header{"Authorization": {token}, "Accept": {"application/json, text/event-stream"}, "Content-Type": {"application/json"}}
+		response, err := http.DefaultClient.Do(request)
+		must(t, err)
+		defer response.Body.Close()
+		text, err := io.ReadAll(response.Body)
+		must(t, err)
+		return string(text)
+	}
+	for _, path := range []string{"/", "/mcp/", "/sse", "/settings/mcp"} {
+		mustHold(t, ask(path, "Bearer "+token), "MCP is served at "+c.url+"/mcp")
+	}
+	mustHold(t, ask("/mcp", token), "Authorization: Bearer")
+	mustHold(t, ask("/mcp", "Bearer "+c.adminToken()), "not a session token in force")
+}
+
+func TestAMemberIsToldWhyAServerIsMissing(t *testing.T) {
+	t.Parallel()
+	servers := object{"open": stdioMock(t, mock.Options{}), "shut": stdioMock(t, mock.Options{})}
+	c := startConsole(t, merged(withServers(servers), object{"audiences": object{"team": object{"servers": []string{"open"}}}}))
+	c.await("open", "connected")
+	c.await("shut", "connected")
+	k := c.talk()
+	c.run("session", "set", k.id, "--audience", "team", "--posture", "full")
+	mustHold(t, c.refused("explain", k.id, "shut"), "gets none of its tools", "An admin can open it")
+	for _, step := range [][2]string{{"/mcp status", "has 1 of 2 servers"}, {"/mcp tools shut", "0 tools. The team audience"}, {"/tool echo {}", "open__echo"}} {
+		k.say(step[0])
+		mustHold(t, c.api("GET", "/chats/"+k.id, nil), step[1])
+	}
 }

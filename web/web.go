@@ -45,7 +45,7 @@ func New(o Options) http.Handler {
 	if o.ProxiesOnly {
 		r.Use(requireProxy(o.TrustedProxies))
 	}
-	r.Use(known.guard)
+	r.Use(known.guard, directLostClients(o.Gateway.BaseURL()+"/mcp"))
 	r.Handle("/mcp", o.MCP)
 	r.Method(http.MethodGet, node.Path, node.Handler(o.Gateway.AdmitNode))
 	site := r.With(secureHeaders, known.insistOnHTTPS, noteClient(o.TrustedProxies))

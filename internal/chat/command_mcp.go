@@ -31,9 +31,14 @@ func (s *Service) mcpCommand(ctx context.Context, actor auth.User, chat *gateway
 	}
 	switch verb = strings.ToLower(verb); {
 	case verb == "status" || verb == "":
-		return table("server", []string{"Server", "State", "Tools", "Note"}, statusRows(servers)), nil
+		return table(statusSummary(servers), []string{"Server", "State", "Tools", "Note"}, statusRows(servers)), nil
 	case verb == "tools":
-		return table("tool", []string{"Tool", "Access", "Description"}, toolRows(servers)), nil
+		rows := toolRows(servers)
+		summary := plain.Count(len(rows), "tool") + "."
+		if name != "" {
+			summary += " " + cmp.Or(servers[0].Locked, servers[0].Down)
+		}
+		return table(strings.TrimSpace(summary), []string{"Tool", "Access", "Description"}, rows), nil
 	case verb == "reconnect" && name != "":
 		note := Message{Role: Note, State: Done, Text: "Reconnecting to " + servers[0].Name + ". /mcp status shows how it went."}
 		return note, s.gateway.Reconnect(ctx, actor, name)
@@ -41,8 +46,8 @@ func (s *Service) mcpCommand(ctx context.Context, actor auth.User, chat *gateway
 	return Message{}, fault.Field("text", "Use /mcp status, /mcp tools [server] or /mcp reconnect <server>.")
 }
 
-func table(noun string, headings []string, rows [][]string) Message {
-	note := Message{Role: Note, State: Done, Text: "This conversation has " + plain.Count(len(rows), noun) + "."}
+func table(summary string, headings []string, rows [][]string) Message {
+	note := Message{Role: Note, State: Done, Text: "This conversation has " + summary}
 	if len(rows) > maxRows {
 		rows, note.Text = rows[:maxRows], fmt.Sprintf("%s These are the first %d; name a server to see fewer.", note.Text, maxRows)
 	}
@@ -50,6 +55,14 @@ func table(noun string, headings []string, rows [][]string) Message {
 		note.Table = append([][]string{headings}, rows...)
 	}
 	return note
+}
+
+func statusSummary(servers []gateway.SessionServer) string {
+	open := slices.DeleteFunc(slices.Clone(servers), func(v gateway.SessionServer) bool { return v.Locked != "" })
+	if len(open) < len(servers) {
+		return fmt.Sprintf("%d of %s.", len(open), plain.Count(len(servers), "server"))
+	}
+	return plain.Count(len(servers), "server") + "."
 }
 
 func statusRows(servers []gateway.SessionServer) (rows [][]string) {

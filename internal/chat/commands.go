@@ -101,6 +101,7 @@ func toolCommand(chat *gateway.Chat, text string) (Message, error) {
 	if name == "" {
 		return Message{}, fault.Field("text", "Name the tool to run: /tool NAME. /mcp tools lists them.")
 	}
+	name = chat.ExposedName(name)
 	if tool, _ := chat.Tool(name); arguments == "" && len(tool.Schema.Open("properties")) > 0 {
 		return Message{}, (&Form{"/tool " + name, tool.Description, tool.Schema}).refusal()
 	}

@@ -68,7 +68,11 @@ func (o *outlet) refuse(status int, message string) {
 
 func (o *outlet) unauthorized(tokenSent bool) {
 	o.setHeader("WWW-Authenticate", bearer.Challenge(tokenSent))
-	o.refuse(http.StatusUnauthorized, "Send a session token as a bearer token. Make one under Connect a client, or with `console session create NAME`.")
+	problem := "Send a session token in the header `Authorization: Bearer mcc_…`."
+	if tokenSent {
+		problem = "That is not a session token in force: it is mistyped, revoked or of another kind, or its owner is disabled."
+	}
+	o.refuse(http.StatusUnauthorized, problem+" Make one under Connect a client, or with `console session create NAME`.")
 }
 
 // unavailable answers a request that was not acted on, and may be made again.

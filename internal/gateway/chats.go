@@ -153,6 +153,16 @@ func (c *Chat) Tool(name string) (ChatTool, bool) {
 	return ChatTool{it.definition.Text("description"), it.definition.Open("inputSchema"), parallel != nil && *parallel, len(it.tool.Warnings()) > 0}, true
 }
 
+// ExposedName completes a bare name that only one of the conversation's tools has. Any other stays as it is.
+func (c *Chat) ExposedName(name string) string {
+	if v := c.gateway.viewOf(c.Session); v.tools.byName[name] == nil {
+		if found := v.lookUp(v.library().usable, name); len(found) == 1 && !found[0].prompt {
+			return found[0].exposed
+		}
+	}
+	return name
+}
+
 // Schema writes a skill's arguments as a tool's input schema.
 func (k Skill) Schema() wire.Raw { return schemaOf(k.Arguments) }
 

@@ -90,6 +90,9 @@ func (g *Gateway) Explain(ctx context.Context, actor auth.User, session, tool st
 	if err != nil {
 		return Explanation{}, err
 	} else if p.tool == "" {
+		if locked := v.serverLock(actor, p.offer); locked != "" {
+			return Explanation{}, fault.Field("tool", "%s is a server, and the session gets none of its tools. %s", p.offer.Name, locked)
+		}
 		return Explanation{}, fault.Field("tool", "%s is a server. Name one of its tools, as %[1]s/TOOL.", p.offer.Name)
 	}
 	it := p.item()
