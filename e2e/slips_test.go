@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,6 +22,7 @@ func TestSlipsOnTheCommandLineGetTheirRemedy(t *testing.T) {
 	mustHold(t, c.refused("mcp", "add", "--", "node", "index.js"), "give the server a name first", "Usage: console mcp add NAME")
 	mustHold(t, c.refused("mcp", "add", "http://localhost:1/mcp"), "give the server a name first")
 	mustHold(t, c.refused("explain", "laptop"), "Usage: console explain SESSION TOOL")
+	mustHold(t, c.refused("session", "set", "laptop"), "Usage: console session set NAME")
 	mustHold(t, c.refused("probe", "files"), "Did you mean `console mcp probe`?")
 	mustHold(t, c.run("sessions", "list")+c.run("user", "list"), "No sessions yet", "admin")
 	mustHold(t, c.refused("mcp", "add", "files", "--", "false"), "The process ended", "run the server by hand")
@@ -49,6 +51,14 @@ func TestDoctorReportsAMissingServerOnce(t *testing.T) {
 	if mustHold(t, report, "2 findings.", "If you meant files"); strings.Count(report, "warning  line ") != 2 {
 		t.Errorf("each finding should have its line:\n%s", report)
 	}
+}
+
+func TestDoctorSeesAFolderThatHoldsTheConsolesFiles(t *testing.T) {
+	t.Parallel()
+	c := newConsole(t, nil)
+	given := func(folder string) object { return object{"command": "ls", "args": []string{"-l", folder}} }
+	c.writeDocument(withServers(object{"wide": given(filepath.Dir(c.home)), "narrow": given(t.TempDir())}))
+	mustHold(t, c.run("doctor"), "wide (stdio): 1 finding", "holds the console's home folder", "narrow (stdio): no findings")
 }
 
 func TestOpeningChatIsNotInTheAdminLog(t *testing.T) {

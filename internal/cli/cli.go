@@ -61,7 +61,11 @@ func Run(ctx context.Context, program Program, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	ran := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { ran = true }
+	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
+		err := c.ValidateFlagGroups() // cobra would do it later, and it would not count as misuse
+		ran = err == nil
+		return err
+	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0

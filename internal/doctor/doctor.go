@@ -45,6 +45,8 @@ type Fix struct {
 // Subject is what the doctor examines.
 type Subject struct {
 	Document *config.Document
+	// Home is the console's home folder.
+	Home string
 	// Broken says why the file on disk is not Document.
 	Broken  *config.Problem
 	Servers []Server

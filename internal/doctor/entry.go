@@ -3,6 +3,7 @@ package doctor
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,6 +91,10 @@ func (x *exam) files(s Server) {
 	if info, err := os.Stat(e.Cwd); e.Cwd != "" && (err != nil || !info.IsDir()) {
 		x.add(Error, "missing-cwd", s.Name, "Create the folder, or correct cwd.", "The working directory (cwd) %s does not exist", e.Cwd)
 	}
+	if at := slices.IndexFunc(e.Args, x.holdsHome); at >= 0 {
+		x.add(Warning, "home-in-reach", s.Name, "Give it a narrower folder, or move the home folder with CONSOLE_HOME.",
+			"It is given %s, which holds the console's home folder: its tools may be able to read the key and rewrite the rules", e.Args[at])
+	}
 	if _, err := proc.Look(e.Command, e.Env, e.Cwd); err != nil {
 		f := x.add(Error, "missing-command", s.Name, "Install it, or give its absolute path.", "The command cannot be run: %v", err)
 		if missing, ok := errors.AsType[*proc.NotFoundError](err); ok && missing.Elsewhere != "" {
@@ -97,4 +102,15 @@ func (x *exam) files(s Server) {
 			f.Fix = &Fix{Label: "Use that path", Entry: func(e *config.Entry) { e.Command = missing.Elsewhere }}
 		}
 	}
+}
+
+// holdsHome reports whether an argument is the absolute path of the home folder, or of one above it.
+func (x *exam) holdsHome(argument string) bool {
+	if !filepath.IsAbs(argument) {
+		return false
+	}
+	folder, folderErr := filepath.EvalSymlinks(argument)
+	home, homeErr := filepath.EvalSymlinks(x.Home)
+	below, err := filepath.Rel(folder, home)
+	return errors.Join(folderErr, homeErr, err) == nil && filepath.IsLocal(below)
 }

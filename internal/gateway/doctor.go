@@ -60,7 +60,7 @@ func healthy(findings []doctor.Finding) bool {
 
 // examine groups the findings by server.
 func (g *Gateway) examine(ix *index, secrets map[string]string) map[string][]doctor.Finding {
-	subject := doctor.Subject{Document: ix.doc, Broken: ix.broken, Doubts: ix.doubts()}
+	subject := doctor.Subject{Document: ix.doc, Home: g.options.Home, Broken: ix.broken, Doubts: ix.doubts()}
 	for _, o := range ix.offers {
 		if o.hosted != nil {
 			continue // only the node has its entry
