@@ -103,7 +103,8 @@ func TestMonitoringTakesAnyHostWhereItIsExpected(t *testing.T) {
 		{"127.0.0.1:5199", "https://console.example", "/readyz", "replica.example", "", true},
 		{"[::]:5199", "", "/readyz", "replica.example", "", true},
 		{"[::]:5199", "", "/login", "replica.example", "", false},
-		{"[::]:5199", "", "/metrics", "replica.example", "", false},
+		{"[::]:5199", "", "/metrics", "replica.example", "", true},
+		{"127.0.0.1:5199", "", "/metrics", "replica.example", "", false},
 		{"127.0.0.1:5199", "", "/metrics", "replica.example", "Bearer token", true},
 	} {
 		r := &http.Request{URL: &url.URL{Path: c.path}, Host: c.host, Header: http.Header{"Authorization": {c.token}}}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"mcpconsole/handlers"
-	"mcpconsole/internal/bearer"
 )
 
 // isMonitoring picks out the requests of balancers and scrapers, which address a replica directly.
@@ -16,10 +15,8 @@ func isMonitoring(r *http.Request) bool {
 // takesAnyHost lets those use any name or none, as they act on no cookie. A
 // console that is for its own machine alone has no balancer to expect.
 func (o origins) takesAnyHost(r *http.Request) bool {
-	if r.URL.Path == "/metrics" {
-		return bearer.Token(r.Header) != ""
-	}
-	return isMonitoring(r) && (r.Host == "" || o.publicHost != "" || !isLoopback(o.listenHost))
+	scraper := r.URL.Path == "/metrics" && r.Header.Get("Authorization") != ""
+	return scraper || isMonitoring(r) && (r.Host == "" || o.publicHost != "" || !isLoopback(o.listenHost))
 }
 
 func healthy(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
