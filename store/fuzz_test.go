@@ -2,7 +2,10 @@ package store
 
 import (
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -59,4 +62,67 @@ func FuzzBackupFrames(f *testing.F) {
 			t.Fatalf("read %q, %v", read, err)
 		}
 	})
+}
+
+// FuzzRestore reads a whole backup whose lines were changed before it was sealed, as a fault of
+// the writer would. It is restored and opens, or is refused with a reason and leaves nothing.
+func FuzzRestore(f *testing.F) {
+	o, ctx := Options{Home: f.TempDir(), Key: storetest.Key}, f.Context()
+	s, err := Open(ctx, o)
+	if err != nil {
+		f.Fatal(err)
+	}
+	defer s.Close()
+	var file bytes.Buffer
+	if err := errors.Join(s.AddUser(ctx, User{ID: "u", Name: "user"}), s.AddChat(ctx, Session{ID: "s", OwnerID: "u"}), s.AddRevision(ctx, []byte("{}"), "a", "n"),
+		s.PutChatMessages(ctx, "s", []ChatMessage{{1, "\x00\xff"}}), s.LogCall(&Call{Name: "tool"}), s.Backup(ctx, &file, nil)); err != nil {
+		f.Fatal(err)
+	}
+	lines := unsealed(f, o, &file)
+	// The fuzzer's workers each take a backup of their own, so an input is an edit and not the text.
+	f.Add("", "", uint16(0))
+	f.Add("", "", uint16(9))
+	for _, edit := range [][2]string{
+		{`"schema":`, `"schema":-`}, {`"schema":`, `"schema":0,"x":`}, {`"taken":`, `"draft":"e30=","taken":`}, {`["u",`, `[null,`}, {`["u",`, `["v",`}, {`["u",`, `[7,`},
+		{`"]`, `",1]`}, {"]\n", "]\n[]\n"}, {`"a","n"`, `"a"`}, {`"table":"users"`, `"table":"calls"`}, {`false`, `"no"`}, {"[1,", "[0,"}, {`,"A`, `,"B`},
+	} {
+		f.Add(edit[0], edit[1], uint16(0))
+	}
+	f.Fuzz(func(t *testing.T, old, replacement string, cut uint16) {
+		changed := strings.Replace(lines, old, replacement, 1)
+		var packed, sealed bytes.Buffer
+		packer := gzip.NewWriter(&packed)
+		_, err := io.WriteString(packer, changed)
+		check(t, err, packer.Close())
+		frames, err := newFrameWriter(&sealed, s.keys.list()[0])
+		check(t, err)
+		_, err = frames.Write(packed.Bytes()[:max(0, packed.Len()-int(cut))])
+		check(t, err)
+
+		into := sqliteOptions(t)
+		_, err = Restore(t.Context(), into, &sealed, false)
+		left, _ := os.ReadDir(into.Home)
+		switch {
+		case err == nil && cut == 0:
+			contents(t, openForTest(t, into))
+		case !fault.Is(err, fault.Invalid) || len(left) > 0 || changed == lines && cut == 0:
+			t.Fatalf("got %v, and the folder holds %v", err, left)
+		}
+	})
+}
+
+func unsealed(f *testing.F, o Options, file io.Reader) string {
+	framed, err := (&Store{}).newFrameReader(file, o)
+	if err != nil {
+		f.Fatal(err)
+	}
+	packed, err := gzip.NewReader(framed)
+	if err != nil {
+		f.Fatal(err)
+	}
+	lines, err := io.ReadAll(packed)
+	if err != nil {
+		f.Fatal(err)
+	}
+	return string(lines)
 }

@@ -47,7 +47,7 @@ func Restore(ctx context.Context, o Options, file io.Reader, overwrite bool) (do
 		}
 		return err
 	})
-	return done, err
+	return done, blamed(ctx, err)
 }
 
 // claimPostgres keeps every console out until the transaction ends. The

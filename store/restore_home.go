@@ -86,7 +86,7 @@ func stage(ctx context.Context, folder string, b *backupReader) (rows int, err e
 		document, err = s.RevisionText(ctx, 0)
 	}
 	if err != nil {
-		return 0, err
+		return 0, blamed(ctx, err)
 	}
 	return rows, atomic.WriteFile(filepath.Join(folder, documentFile), bytes.NewReader(document))
 }

@@ -35,8 +35,18 @@ func readBackup(file io.Reader, o Options) (*backupReader, error) {
 		return nil, unreadable(err)
 	} else if b.Schema > len(migrations()) {
 		return nil, errNewer
+	} else if b.Schema < 1 {
+		return nil, errDamaged
 	}
 	return b, nil
+}
+
+// blamed lays an error in loading at the backup's door, if it has no other known cause.
+func blamed(ctx context.Context, err error) error {
+	if err == nil || is[*fault.Error](err) || ctx.Err() != nil {
+		return err
+	}
+	return fault.New(fault.Invalid, "What the backup holds cannot be restored: %w", err)
 }
 
 // load makes the tables as they were in the backup's version, fills them, and upgrades them.
