@@ -168,7 +168,10 @@ func readReferenced(path, home string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}
-	return strings.TrimRight(text, "\r\n"), nil
+	if text = strings.TrimRight(text, "\r\n"); text == "" {
+		return "", errMissing
+	}
+	return text, nil
 }
 
 // within compares folders by identity, which sees through links and letter case.

@@ -48,6 +48,7 @@ func TestResolveRefusals(t *testing.T) {
 	equal(t, errors.Join(
 		os.WriteFile(filepath.Join(home, "key"), []byte("CANARY"), 0o600),
 		os.Symlink(home, filepath.Join(outside, "link")),
+		os.WriteFile(filepath.Join(outside, "empty"), []byte("\r\n"), 0o600),
 		os.WriteFile(filepath.Join(outside, "huge"), make([]byte, maxValueBytes+1), 0o600),
 	), nil)
 	d := mustParse(t, `{env: {LOOP: "${LOOP}", SLY: "${CONSOLE_TOKEN}"}}`)
@@ -65,6 +66,7 @@ func TestResolveRefusals(t *testing.T) {
 		"${file:" + home + "/key}":         "home folder",
 		"${file:" + outside + "/link/key}": "home folder",
 		"${file:" + outside + "}":          "not a regular file",
+		"${file:" + outside + "/empty}":    "is empty",
 		"${file:" + outside + "/huge}":     "over the limit",
 	} {
 		_, err := d.Resolve("a", Entry{URL: "https://a.test", Headers: map[string]string{"X": value}}, src)
