@@ -118,3 +118,21 @@ func FuzzNoSecretIsShown(f *testing.F) {
 		}
 	})
 }
+
+// FuzzOverrides sets any variable over a document. It is refused by its name or is in force, and the text stays as written.
+func FuzzOverrides(f *testing.F) {
+	const text = `{mcp: {servers: {"my wiki": {command: "x", disabled: true, env: ["A=1"], toolFilter: {include: ["a"]}}}}, tools: {deny: ["b"]}}`
+	f.Add("mcp__servers__my_wiki__enabled", "true")
+	f.Add("McpServers__new", `{url: "http://127.0.0.1", headers: {A: "b"}}`)
+	f.Add("tools__deny", `["c", {}]`)
+	f.Add("limits__servers", "0")
+	f.Fuzz(func(t *testing.T, keys, value string) {
+		if strings.Contains(keys, "=") {
+			return
+		}
+		d, err := ParseWith([]byte(text), []string{"CONSOLE_" + keys + "=" + value})
+		if err != nil && !strings.Contains(err.Error(), "CONSOLE_"+keys) || err == nil && string(d.Text) != text {
+			t.Fatalf("got %v", err)
+		}
+	})
+}
