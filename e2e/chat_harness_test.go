@@ -26,9 +26,11 @@ type scriptedModel struct {
 
 type cue func(w http.ResponseWriter, r *http.Request)
 
-func newModel(t testing.TB) *scriptedModel {
+func newModel(t testing.TB) *scriptedModel { return newModelOn(t, serveHTTP) }
+
+func newModelOn(t testing.TB, serve func(testing.TB, http.Handler) string) *scriptedModel {
 	m := &scriptedModel{t: t}
-	m.url = serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	m.url = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		m.mu.Lock()
 		m.requests, m.keys = append(m.requests, string(body)), append(m.keys, r.Header.Get("Authorization"))

@@ -19,10 +19,16 @@ type visitor struct {
 // visit signs in as the first admin.
 func (c *console) visit() visitor {
 	c.t.Helper()
+	return c.visitBy(strings.TrimSpace(c.run("login-link")))
+}
+
+// visitBy signs in with a one-time link.
+func (c *console) visitBy(link string) visitor {
+	c.t.Helper()
 	jar, err := cookiejar.New(nil)
 	must(c.t, err)
 	v := visitor{c.url, &http.Client{Jar: jar}}
-	token := parameter(c.t, strings.TrimSpace(c.run("login-link")), "token")
+	token := parameter(c.t, link, "token")
 	response, err := v.client.PostForm(c.url+"/login/link", url.Values{"token": {token}, "password": {browserPassword}})
 	must(c.t, err)
 	response.Body.Close()

@@ -49,6 +49,22 @@ func padded(text string, size int) string {
 	return strings.Replace(text, "%s", strings.Repeat("x", size-len(text)+len("%s")), 1)
 }
 
+// numbered fills the one %d in a text with each number below count.
+func numbered(text string, count int) (all []string) {
+	for i := range count {
+		all = append(all, strings.ReplaceAll(text, "%d", fmt.Sprint(i)))
+	}
+	return all
+}
+
+// mustCount checks how often a text holds a part.
+func mustCount(t *testing.T, text, part string, want int) {
+	t.Helper()
+	if got := strings.Count(text, part); got != want {
+		t.Fatalf("%q is there %d times, want %d, in: %.1500s", part, got, want, text)
+	}
+}
+
 func (c *console) mustRefusePost(route string, body any, parts ...string) {
 	c.t.Helper()
 	status, text := c.apiAs(c.adminToken(), "POST", route, body)

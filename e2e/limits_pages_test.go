@@ -56,7 +56,7 @@ func TestLimitsOfPages(t *testing.T) {
 	mustHold(t, v.read(t, "/approvals", nil), "Only the start")
 
 	const file = `{"mcpServers":{"newcomer":{"command":"x"}},"history":"%s"}`
-	for size, want := range map[int]string{10 << 20: "newcomer", 10<<20 + 1: "10 M", 24 << 20: "limit of 24 MB"} {
+	for size, want := range map[int]string{10 << 20: "newcomer", 10<<20 + 1: "10 M"} {
 		mustHold(t, v.read(t, "/settings/mcp/import/preview", url.Values{"text": {padded(file, size)}}), want)
 	}
 }

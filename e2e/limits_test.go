@@ -75,6 +75,15 @@ func TestLimitsOfOneSession(t *testing.T) {
 	}
 	mustHold(t, cl.refusal("resources/subscribe", object{"uri": "mock://lib/more"}), "at most 1000")
 
+	for count, want := range map[int]string{1000: "acknowledged", 1001: "at most 1000"} {
+		listening := c.client(modern)
+		body, headers := listening.encode("subscriptions/listen", object{"notifications": object{"resourceSubscriptions": numbered("mock://lib/%d", count)}})
+		stream, err := listening.open(t.Context(), "POST", body, headers)
+		must(t, err)
+		heard := follow(t, stream)
+		eventually(t, func() error { return lacks(heard.String(), want) })
+	}
+
 	searching, names := c.progressive("searching", legacy), strings.Fields(strings.Repeat("m__echo ", 21))
 	mustHold(t, searching.describe(names[:20]...), "inputSchema")
 	mustHold(t, searching.describe(names...), "20")
@@ -95,13 +104,16 @@ func TestLimitsOfWhatIsKept(t *testing.T) {
 			return nil
 		})
 	}
-	for size, want := range map[int]int{63 << 10: 63 << 10, 1 << 20: 64 << 10} {
-		if text := cl.call("below__big", object{"bytes": size}); len(text) != size {
-			t.Fatalf("the caller got %d bytes of %d", len(text), size)
-		}
-		logged := fromJSON[struct{ Calls []struct{ Result string } }](t, c.api("GET", "/calls", nil)).Calls[0].Result
-		if len(logged) < want || len(logged) > want+64 {
-			t.Fatalf("%d bytes of %d are logged", len(logged), size)
+	for over, mark := range []string{"", "…"} {
+		result := padded(`{"content":[],"more":"%s"}`, 64<<10+over)
+		mustHold(t, cl.result("tools/call", toolCall("below__raw", object{"result": result})), result)
+		arguments := padded(`{"more":"%s"}`, 64<<10+over)
+		cl.call("below__recall", fromJSON[object](t, arguments))
+		logged := fromJSON[struct {
+			Calls []struct{ Arguments, Result string }
+		}](t, c.api("GET", "/calls", nil)).Calls
+		if logged[0].Arguments != arguments[:64<<10]+mark || logged[1].Result != result[:64<<10]+mark {
+			t.Fatalf("%d and %d bytes are logged", len(logged[0].Arguments), len(logged[1].Result))
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/home"
 	"mcpconsole/internal/redact"
+	"mcpconsole/internal/socket"
 	"mcpconsole/store"
 	"mcpconsole/web"
 )
@@ -38,6 +39,8 @@ type place struct {
 	passive          bool
 	logger           *slog.Logger
 	redactor         *redact.Set
+	// dial, if set, takes the place of the machine's network.
+	dial socket.DialFunc
 }
 
 func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
@@ -52,7 +55,7 @@ func open(ctx context.Context, h home.Home, at place) (_ *console, err error) {
 	if err == nil {
 		c.gateway, err = gateway.Open(ctx, gateway.Options{
 			Home: h.Dir, Store: c.store, Auth: c.auth, Logger: c.logger, Redactor: redactor,
-			BaseURL: cmp.Or(at.publicURL, at.localURL), LocalURL: at.localURL, Passive: at.passive, ReplicaName: at.replica,
+			BaseURL: cmp.Or(at.publicURL, at.localURL), LocalURL: at.localURL, Passive: at.passive, ReplicaName: at.replica, Dial: at.dial,
 		})
 	}
 	if err != nil {

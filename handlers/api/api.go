@@ -108,8 +108,10 @@ func progress[T any](r *Request) func(T) {
 
 func decode[T any](r *Request) (body T, err error) {
 	data, err := wire.ReadAll(r.Body, r.ContentLength, maxBody)
-	if err != nil {
-		return body, fault.New(fault.Limit, "The request could not be read, or is larger than %d bytes.", maxBody)
+	if _, tooLong := errors.AsType[*wire.TooLongError](err); tooLong {
+		return body, fault.New(fault.Limit, "The request is larger than the limit of %d MB.", maxBody>>20)
+	} else if err != nil {
+		return body, fault.New(fault.Invalid, "The request could not be read.")
 	}
 	if len(data) > 0 {
 		if err := json.Unmarshal(data, &body, json.RejectUnknownMembers(true)); err != nil {

@@ -48,7 +48,7 @@ func (s *Service) checkPassword(ctx context.Context, name, password string) (sto
 	}
 	limits := allowances(name, addressFrom(ctx))
 	if !s.failures.admit(limits) {
-		return user, fault.New(fault.Limit, "Too many wrong passwords. Try again in a minute.")
+		return user, fault.New(fault.Limit, "Too many wrong passwords: the limit is 10 a minute for a name from one address, and 50 for either alone. Try again in a minute.")
 	}
 	hash := []byte(user.PasswordHash)
 	if len(hash) == 0 {

@@ -88,13 +88,16 @@ func (a *answer) read(response *http.Response, heard func(grew bool)) error {
 	if response.StatusCode != http.StatusOK {
 		return refusalOf(response)
 	}
+	body := &io.LimitedReader{R: response.Body, N: maxStream + 1}
 	// Some endpoints leave out the blank line after their last event.
-	events := &http.Response{Body: io.NopCloser(io.MultiReader(io.LimitReader(response.Body, maxStream), strings.NewReader("\n\n")))}
+	events := &http.Response{Body: io.NopCloser(io.MultiReader(body, strings.NewReader("\n\n")))}
 	// Events mode leaves errors to the loop, as the library takes "error": null for one.
 	stream := ssestream.NewStream[wire.Raw](ssestream.NewDecoder(events), nil).WithEventsMode()
 	for a.size <= maxText && a.thought.size <= maxThought && len(a.calls) <= maxCalls {
 		if !stream.Next() {
-			if stream.Err() == nil && a.size == 0 && a.finish == "" {
+			if body.N == 0 {
+				return fault.New(fault.Limit, "The model's stream passed the limit of %d MB, and was cut off.", maxStream>>20)
+			} else if stream.Err() == nil && a.size == 0 && a.finish == "" {
 				return fault.New(fault.Unavailable, "The endpoint answered, but not with a streamed chat completion. Check its URL, which usually ends in /v1.")
 			} else if !errors.Is(stream.Err(), bufio.ErrTooLong) {
 				return stream.Err()
@@ -111,6 +114,9 @@ func (a *answer) read(response *http.Response, heard func(grew bool)) error {
 			return readRefusal(stream.Current())
 		}
 		heard(len(chunk.Choices) > 0 && a.add(chunk.Choices[0]))
+	}
+	if a.thought.size > maxThought {
+		return fault.New(fault.Limit, "The model's reasoning passed the limit of %d MB, and was cut off.", maxThought>>20)
 	}
 	return fault.New(fault.Limit, "The reply passed the limit of %d MB or %d calls, and was cut off.", maxText>>20, maxCalls)
 }

@@ -87,7 +87,7 @@ type expander struct {
 
 func (x *expander) expand(value string, depth int) (string, error) {
 	if depth > maxNesting {
-		return "", errors.New("its references go round in a circle, or nest too deeply")
+		return "", fmt.Errorf("its references go round in a circle, or nest deeper than the limit of %d", maxNesting)
 	}
 	var out strings.Builder
 	for _, p := range splitReferences(value) {

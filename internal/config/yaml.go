@@ -21,6 +21,9 @@ const (
 	maxYAMLDepth  = 256
 	maxYAMLValues = 100_000
 	maxYAMLBytes  = 1 << 20
+
+	tooDeepYAML       = "the values nest too deeply: the limit is 256"
+	tooManyYAMLValues = "there are too many values: the limit is 100,000"
 )
 
 // ParseYAML reads YAML into the tree that the document's reader takes. Scalars
@@ -88,8 +91,10 @@ func (t *yamlTree) fail(at ast.Node, message string) {
 func (t *yamlTree) node(from ast.Node, depth int) *json5.Node {
 	at := from.GetToken().Position
 	n := &json5.Node{Line: at.Line, Column: at.Column}
-	if t.values++; t.values > maxYAMLValues || t.bytes > maxYAMLBytes || depth > maxYAMLDepth {
-		t.fail(from, "the values nest too deeply, or aliases repeat too much")
+	if t.values++; t.values > maxYAMLValues {
+		t.fail(from, tooManyYAMLValues+", with keys and all that aliases repeat")
+	} else if depth > maxYAMLDepth {
+		t.fail(from, tooDeepYAML)
 	}
 	if t.err != nil {
 		return n
@@ -129,7 +134,9 @@ func (t *yamlTree) node(from ast.Node, depth int) *json5.Node {
 	default:
 		t.fail(from, "this form of YAML is not read; write plain keys, lists and values")
 	}
-	t.bytes += len(n.Text)
+	if t.bytes += len(n.Text); t.bytes > maxYAMLBytes {
+		t.fail(from, "the values, with all that aliases repeat, are over the limit of 1 MB")
+	}
 	return n
 }
 

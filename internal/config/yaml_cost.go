@@ -15,7 +15,7 @@ func checkCost(tokens token.Tokens) error {
 	for _, t := range tokens {
 		opensBlock := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType
 		if depth += steps[t.Type]; depth > maxYAMLDepth || opensBlock && t.Position.Column > 2*maxYAMLDepth {
-			return problemAt(t, "the values nest too deeply")
+			return problemAt(t, tooDeepYAML)
 		}
 		if t.NextType() == token.MappingValueType {
 			now := level{depth: depth}
@@ -29,7 +29,7 @@ func checkCost(tokens token.Tokens) error {
 			open, cost = append(open, now), cost+8*now.entries
 		}
 		if cost += 200 + open[len(open)-1].path + 4*depth; cost > maxYAMLCost {
-			return problemAt(t, "there are too many values, or their keys are too long")
+			return problemAt(t, tooManyYAMLValues+", about 4,000 keys in one mapping, and fewer under long keys")
 		}
 	}
 	return nil

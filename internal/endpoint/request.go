@@ -37,7 +37,7 @@ func (r *request) admit() (refusal wire.Reply, status int) {
 	isRequest := r.ID != nil && !r.IsReply()
 	switch {
 	case r.Params.Ambiguous() || r.meta.Ambiguous():
-		return invalid(jsonrpc.CodeInvalidParams, "params has too many members, or some that differ only by case")
+		return invalid(jsonrpc.CodeInvalidParams, "params has more than the limit of 64 members, or some that differ only by case")
 	case r.meta == nil && !wire.IsNull(r.Params.Get("_meta")):
 		return invalid(jsonrpc.CodeInvalidParams, "_meta must be an object")
 	case r.modern && isRequest && claimed != "" && claimed != announced:

@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -59,7 +60,7 @@ func (in *includer) expand(n *json5.Node, from string, top bool) error {
 func (in *includer) read(name, from string) (part *json5.Node, path string, err error) {
 	path = filepath.Clean(name)
 	if in.count++; in.count > maxIncludes {
-		return nil, path, errors.New("the files include each other, or too many")
+		return nil, path, fmt.Errorf("the files include each other, or more than the limit of %d", maxIncludes)
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(from), path)
 	}

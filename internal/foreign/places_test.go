@@ -38,7 +38,7 @@ func TestIncludedFilesBringTheirRules(t *testing.T) {
 	_, err = Read(must(Load(write("claw/openclaw.json", `{$include: "../outside.json5"}`))))
 	mentions(t, err, "did not come with this one")
 	_, err = Read(must(Load(write("claw/openclaw.json", `{$include: "openclaw.json"}`))))
-	equal(t, err.Error(), `$include "openclaw.json": the files include each other, or too many`)
+	equal(t, err.Error(), `$include "openclaw.json": the files include each other, or more than the limit of 100`)
 }
 
 func TestClaudeCodeSettingsOfUserAndProjectBothHold(t *testing.T) {

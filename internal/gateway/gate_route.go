@@ -71,7 +71,7 @@ func (v *view) routeCompletion(s *Session, params wire.Object) route {
 	var r route
 	switch ref := params.Open("ref"); {
 	case ref.Ambiguous():
-		return route{refusal: wire.Fail(jsonrpc.CodeInvalidParams, "ref has members that differ only by case")}
+		return route{refusal: wire.Fail(jsonrpc.CodeInvalidParams, "ref has more than the limit of 64 members, or some that differ only by case")}
 	case ref.Text("type") == "ref/prompt":
 		r = v.routePrompt(wire.Complete, ref)
 	case ref.Text("type") == "ref/resource":

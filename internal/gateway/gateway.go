@@ -16,6 +16,7 @@ import (
 	"mcpconsole/internal/metrics"
 	"mcpconsole/internal/notify"
 	"mcpconsole/internal/redact"
+	"mcpconsole/internal/socket"
 	"mcpconsole/internal/upstream"
 	"mcpconsole/store"
 )
@@ -36,6 +37,8 @@ type Options struct {
 	Passive bool
 	// ReplicaName is how people know this console among others on the same database.
 	ReplicaName string
+	// Dial, if set, takes the place of the machine's network.
+	Dial socket.DialFunc
 }
 
 // Gateway is safe for concurrent use.
@@ -88,7 +91,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 	}
 	g.manager = upstream.NewManager(upstream.Options{
 		Logger: options.Logger, Redactor: options.Redactor, Key: g.store.DeriveKey("fingerprints"),
-		Passive: options.Passive, CatalogChanged: g.catalogChanged, OffersChanged: g.invalidate, Logins: g.logins.Service,
+		Dial: options.Dial, Passive: options.Passive, CatalogChanged: g.catalogChanged, OffersChanged: g.invalidate, Logins: g.logins.Service,
 	})
 	if err := g.join(ctx); err != nil {
 		g.cluster.Close()

@@ -39,9 +39,13 @@ type logins struct {
 
 func (g *Gateway) openLogins(ctx context.Context) (err error) {
 	g.logins.listeners.Handler = http.HandlerFunc(g.sideCallback)
+	network := oauth.SystemNetwork()
+	if g.options.Dial != nil {
+		network.Dial = g.options.Dial
+	}
 	g.logins.Service, err = oauth.Open(ctx, oauth.Options{
 		Store: g.store, Logger: g.options.Logger, Redactor: g.options.Redactor,
-		TLS: upstream.TLSSettings, Network: oauth.SystemNetwork(), Changed: g.loginChanged,
+		TLS: upstream.TLSSettings, Network: network, Changed: g.loginChanged,
 	})
 	return err
 }

@@ -148,6 +148,7 @@ func (g *Gateway) forget(ctx context.Context, key string) error {
 	if err := g.store.ForgetServer(ctx, key, st.mentionedSecrets()); err != nil {
 		return err
 	}
+	g.invalidate() // the index recalls what an offline node offered
 	return errors.Join(g.loadSecrets(ctx), g.loadSessions(ctx), g.loadGrants(ctx), g.logins.Load(ctx))
 }
 

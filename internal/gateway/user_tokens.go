@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/fault"
@@ -77,7 +78,7 @@ func (g *Gateway) APITokens(ctx context.Context, actor auth.User) ([]APIToken, e
 // checkLabel checks the name of a session or a token.
 func checkLabel(kind, name string) error {
 	const longest = 100
-	if name == "" || name != plain.Line(name, longest) {
+	if name == "" || name != plain.Line(name, len(name)) || utf8.RuneCountInString(name) > longest {
 		return fault.Field("name", "Give the %s a name of up to %d characters, on one line.", kind, longest)
 	}
 	return nil

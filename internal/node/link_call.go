@@ -77,7 +77,9 @@ func (h *host) converse(ctx context.Context, s *stream, peer upstream.Peer, perm
 			}
 			permit = nil // the call may run from here on, and so must never be sent again
 			_ = s.send(kindMessage, wire.Response(m.ID, wire.Result(wire.Object{})))
-		case peer == nil || len(places) == maxQuestions:
+		case len(places) == maxQuestions:
+			_ = s.send(kindMessage, wire.Response(m.ID, wire.Fail(jsonrpc.CodeInvalidRequest, "The call is at the limit of %d open questions", maxQuestions)))
+		case peer == nil:
 			_ = s.send(kindMessage, wire.Response(m.ID, errNobodyToAsk)) // a stream that fails shows in the next read
 		default:
 			question, withdraw := context.WithCancel(ctx)

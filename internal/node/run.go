@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,8 @@ type Options struct {
 	Secrets  func() (map[string]string, error)
 	Logger   *slog.Logger
 	Redactor *redact.Set
+	// Dial, if set, is how its servers are reached in place of the machine's network.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // runner is a running node.
@@ -65,7 +68,7 @@ func Run(ctx context.Context, o Options) error {
 	o.Redactor.Add(o.Token)
 	changed := func() { r.manager.Changed.Notify() }
 	r.manager = upstream.NewManager(upstream.Options{
-		Logger: o.Logger, Redactor: o.Redactor, Key: []byte(rand.Text()),
+		Logger: o.Logger, Redactor: o.Redactor, Key: []byte(rand.Text()), Dial: o.Dial,
 		CatalogChanged: func(*upstream.Server, *config.Resolved, string) { changed() }, OffersChanged: changed,
 	})
 	defer r.manager.Close()

@@ -116,7 +116,7 @@ func (v *visit) register(ctx context.Context, p *discovery, c client) (client, e
 		return c, problem(NeedsClient, byHand, "The provider refused to register the console (%s)", v.said(refusal.ErrorCode, refusal.ErrorDescription))
 	case v.status < http.StatusMultipleChoices:
 		// The error quotes the body, which may hold a secret.
-		return c, problem(NeedsClient, byHand, "The provider answered the registration without a usable client id")
+		return c, problem(NeedsClient, byHand, "The provider answered the registration without a usable client id, or went over the limit of %d MB", maxAnswer>>20)
 	default:
 		return c, problem(NeedsClient, byHand, "The provider refused to register the console, and may admit only clients that it has approved (%s)", v.quote(err.Error()))
 	}

@@ -17,9 +17,6 @@ import (
 	"mcpconsole/internal/wire"
 )
 
-// maxAnswer bounds anything that a provider sends.
-const maxAnswer = 1 << 20
-
 var errNoMetadata = problem(NeedsSetting, "If it takes a token, add that as a header. If you know its provider, give that as oauth.issuer.",
 	"The server publishes no OAuth metadata")
 
@@ -164,5 +161,5 @@ func (v *visit) get(ctx context.Context, address string) ([]byte, error) {
 	if isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"); isStream {
 		return nil, nil // a server that streams at every path
 	}
-	return io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	return io.ReadAll(response.Body)
 }

@@ -102,7 +102,7 @@ func (t tokenEndpoint) RoundTrip(request *http.Request) (*http.Response, error) 
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return nil, err
 	}

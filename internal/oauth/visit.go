@@ -6,6 +6,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -140,7 +142,7 @@ func (v *visit) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := transport.RoundTrip(request)
 	if err == nil {
-		v.status = response.StatusCode
+		v.status, response.Body = response.StatusCode, bounded{http.MaxBytesReader(nil, response.Body, maxAnswer)}
 	}
 	return response, err
 }
@@ -183,11 +185,33 @@ func (v *visit) credentials(request *http.Request) (*tls.Config, error) {
 	return &tls.Config{RootCAs: roots}, nil
 }
 
+// maxAnswer bounds anything that a provider sends.
+const maxAnswer = 1 << 20
+
+var errLongAnswer = problem(Passing, remedyOwner, "The provider's answer is over the limit of %d MB", maxAnswer>>20)
+
+type bounded struct{ io.ReadCloser }
+
+func (b bounded) Read(data []byte) (int, error) {
+	n, err := b.ReadCloser.Read(data)
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		err = errLongAnswer
+	}
+	return n, err
+}
+
+// MaxRedirects is how many are followed for one request, to a provider or to a server.
+const MaxRedirects = 5
+
+var errRedirects = fmt.Errorf("it led through more than %d redirects", MaxRedirects)
+
 // httpClient follows the redirects of a GET only: every other request carries a credential.
 func httpClient(transport http.RoundTripper) *http.Client {
 	return &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: func(_ *http.Request, earlier []*http.Request) error {
-		if len(earlier) > 5 || earlier[0].Method != http.MethodGet {
+		if earlier[0].Method != http.MethodGet {
 			return http.ErrUseLastResponse
+		} else if len(earlier) > MaxRedirects {
+			return errRedirects
 		}
 		return nil
 	}}

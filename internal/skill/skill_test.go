@@ -59,10 +59,10 @@ func TestParseRefusesAHeaderThatWouldCostTooMuch(t *testing.T) {
 		keys += fmt.Sprintf("k%d: v\n", i)
 	}
 	for header, want := range map[string]string{
-		aliases + "name: *a30": "aliases repeat too much",
+		aliases + "name: *a30": "all that aliases repeat",
 		keys:                   "too many values",
 		"x: " + strings.Repeat("[", 30_000) + strings.Repeat("]", 30_000):        "nest too deeply",
-		strings.Repeat("k", 30_000) + ": [" + strings.Repeat("a,", 15_000) + "]": "keys are too long",
+		strings.Repeat("k", 30_000) + ": [" + strings.Repeat("a,", 15_000) + "]": "under long keys",
 	} {
 		if _, err := Parse([]byte("---\ndescription: d\n"+header+"\n---\nx"), "a"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v, which should have %q", header, err, want)

@@ -16,6 +16,9 @@ type Listener struct{ net.Listener }
 // Accept implements net.Listener.
 func (l Listener) Accept() (net.Conn, error) { return tune(l.Listener.Accept()) }
 
+// DialFunc opens a connection. Tests that run on a clock of their own give one that stays in memory.
+type DialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+
 // Dialer makes tuned connections.
 type Dialer net.Dialer
 

@@ -100,11 +100,22 @@ func statusFailure(response *http.Response, body []byte, spec *config.Resolved) 
 			f.Reason += fmt.Sprintf(", to %s://%s%s", to.Scheme, to.Host, to.EscapedPath())
 			f.Remedy = "If that address is the MCP server, use it as the URL."
 		}
+		if redirects(response) == oauth.MaxRedirects {
+			f.Reason += fmt.Sprintf(", which makes more than %d redirects", oauth.MaxRedirects)
+		}
 	case code < http.StatusMultipleChoices:
 		f.Reason += fmt.Sprintf(" with %q, not an MCP message", plain.Line(response.Header.Get("Content-Type"), 60))
 		f.Sent = true
 	}
 	return f
+}
+
+// redirects counts those that led to a response.
+func redirects(response *http.Response) (count int) {
+	for ; response.Request != nil && response.Request.Response != nil; response = response.Request.Response {
+		count++
+	}
+	return count
 }
 
 // excerpt reads enough of an error response to explain it.

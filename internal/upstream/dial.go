@@ -93,6 +93,9 @@ func (d *dialer) dialURL(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	if dial := d.manager.options.Dial; dial != nil {
+		client.transport.DialContext = dial
+	}
 	if logins := d.manager.options.Logins; logins != nil {
 		client.client.Transport = logins.Transport(oauth.AccountOf(d.spec, d.user), client.transport)
 	}

@@ -84,7 +84,7 @@ func TLSSettings(spec *config.Resolved) (*tls.Config, error) {
 
 // sameOriginOnly keeps headers and payloads with the origin that the admin named.
 func sameOriginOnly(next *http.Request, earlier []*http.Request) error {
-	if len(earlier) > 5 || next.Method != earlier[0].Method || !oauth.SameOrigin(next.URL, earlier[0].URL) {
+	if len(earlier) > oauth.MaxRedirects || next.Method != earlier[0].Method || !oauth.SameOrigin(next.URL, earlier[0].URL) {
 		return http.ErrUseLastResponse
 	}
 	return nil

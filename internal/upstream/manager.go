@@ -20,6 +20,7 @@ import (
 	"mcpconsole/internal/notify"
 	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/redact"
+	"mcpconsole/internal/socket"
 	"mcpconsole/internal/wire"
 )
 
@@ -31,6 +32,8 @@ type Options struct {
 	Logins *oauth.Service
 	// Key keeps stored fingerprints from giving away the secrets that they cover.
 	Key []byte
+	// Dial, if set, takes the place of the machine's network.
+	Dial socket.DialFunc
 	// Passive starts no server until a call needs it.
 	Passive bool
 	// CatalogChanged is called before a new catalog's server is reported as

@@ -53,7 +53,7 @@ func (sl *slot) serve(ctx context.Context, c *conn, catalog *Catalog) error {
 			sleep(ctx, refreshGap-time.Since(h.checked))
 			err = h.check(ctx)
 		case <-ticks.C:
-			if time.Since(h.refreshed) > refreshEvery {
+			if time.Since(h.refreshed) > refreshEvery-checkEvery/2 { // the nearest tick
 				err = h.refresh(ctx)
 			} else {
 				err = h.check(ctx)
