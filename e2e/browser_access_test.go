@@ -186,6 +186,7 @@ func TestActivityInBrowser(t *testing.T) {
 	b.look("activity")
 	b.clickText("#calls button", "Payload")
 	b.waitText("#dialog", "a kept argument")
+	b.look("activity-payload")
 	b.click(`#dialog [aria-label=Close]`)
 
 	b.fill("[name=range]", "7d")
@@ -199,13 +200,16 @@ func TestActivityInBrowser(t *testing.T) {
 	}
 	b.clickText("#calls a", "Older")
 	b.waitText("#calls a", "Newest")
+	b.look("activity-older")
 	b.fill("[name=q]", "no such tool")
 	b.waitText("#calls", "No calls match")
+	b.look("activity-no-match")
 
 	b.click("#retention")
 	b.fill("[name=days]", "soon")
 	b.clickText("#dialog button", "Save")
 	b.waitText(".field-error", "whole number")
+	b.look("activity-retention")
 	b.fill("[name=days]", "1")
 	b.clickText("#dialog button", "Save")
 	b.waitText("#calls", "kept for 1 day")
@@ -213,4 +217,7 @@ func TestActivityInBrowser(t *testing.T) {
 	b.clickText(".tabs a", "Admin log")
 	b.waitText("#events", "Set the call log to keep 1 day")
 	b.look("activity-admin")
+	b.fill("[name=actor]", "nobody")
+	b.waitText("#events", "No changes to show")
+	b.look("activity-admin-no-match")
 }

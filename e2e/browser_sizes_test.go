@@ -28,7 +28,10 @@ func TestEveryPageFitsAnyNumberOfServers(t *testing.T) {
 			if count > 0 {
 				r.waitText("#server-totals", fmt.Sprintf("%d of %d servers connected", count-1, count))
 			}
-			c.newToken("Laptop")
+			cl := c.connect(c.newToken("Laptop"), modern)
+			for i := range min(count, 8) {
+				cl.call(fmt.Sprintf("team-%03d__echo", i), nil)
+			}
 			r.pagesOfServersInUse()
 			r.visit(http.StatusOK, views.ServersPath, views.CatalogPath, views.ImportPath, views.ExportPath, views.NodesPath, views.SecretsPath,
 				views.ConfigPath, views.ConfigPath+"/history", views.ConfigPath+"/revision?id=1", views.EventsPath, views.UsersPath, views.DoctorPath, views.AccessPath)

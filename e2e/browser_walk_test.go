@@ -92,7 +92,7 @@ func callEcho(t *testing.T, url, authorization string) (status int, answer strin
 }
 
 func TestBrowserAccount(t *testing.T) {
-	_, b := signedIn(t, nil)
+	c, b := signedIn(t, nil)
 	b.open("/account")
 	b.fill("[name=current]", "not my password")
 	b.fill("[name=password]", "a second password")
@@ -102,8 +102,22 @@ func TestBrowserAccount(t *testing.T) {
 	b.fill("[name=current]", browserPassword)
 	b.click("#password button")
 	b.waitText("ui-toast", "Your password is changed")
+	b.click("#sign-out-everywhere")
+	b.look("account-confirm")
+	b.clickText("#confirm button", "Cancel")
 	b.click("#sign-out")
 	b.waitText("h1", "Sign in")
+
+	b.do(chromedp.Navigate(c.invite("ada", "member").link))
+	b.fill("[name=password]", "short")
+	b.click("button.primary")
+	b.waitText(".field-error", "8 characters")
+	b.look("choose-password-short")
+	b.do(chromedp.Navigate(c.link))
+	b.waitText("main code", "console login-link")
+	b.look("link-spent")
+	b.clickText("a", "Sign in with a password")
+	b.waitFor("[name=name]")
 
 	b.open("/connect")
 	b.fill("[name=name]", "admin")
@@ -118,4 +132,7 @@ func TestBrowserAccount(t *testing.T) {
 	b.open("/no/such/page")
 	b.waitText("main", "There is no page at this address")
 	b.look("not-found")
+	b.open("/activity?outcome=fine")
+	b.waitText("main", "That did not work")
+	b.look("bad-request")
 }

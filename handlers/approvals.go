@@ -35,10 +35,12 @@ func (h *Handlers) ApprovalAnswer(x *Exchange) error {
 	switch saved, err := h.Gateway.Answer(x.ctx, x.user, x.r.PathValue("approval"), answer); {
 	case err != nil:
 		return err
-	case answer == gateway.Refuse:
-		return x.toast(views.Info, "Denied. The call was not run.")
 	case saved:
 		return x.toast(views.OK, "Allowed, and saved for later calls with any arguments.")
+	case x.query("in") == "chat":
+		return nil // the call's card says it, and a toast would cover the conversation
+	case answer == gateway.Refuse:
+		return x.toast(views.Info, "Denied. The call was not run.")
 	}
 	return x.toast(views.OK, "Allowed once.")
 }

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -69,6 +70,7 @@ func (h *Handlers) ChatAnswer(x *Exchange) error {
 func questionArguments(q chat.Question) []views.Argument {
 	arguments, _ := schemaArguments(q.Schema)
 	for i, a := range arguments {
+		arguments[i].Title = cmp.Or(q.Schema.Open("properties").Open(a.Name).Text("title"), a.Name)
 		arguments[i].Required = a.Required && a.Default == ""
 		if at := slices.IndexFunc(a.Choices, func(o views.Option) bool { return literal(wire.Raw(o.Value)) == a.Default }); at >= 0 {
 			arguments[i].Description = strings.TrimSpace(a.Description + " If not set: " + a.Choices[at].Label + ".")

@@ -44,7 +44,7 @@ func (h *Handlers) ChatShow(x *Exchange) error {
 // ChatTools draws a conversation's Tool access.
 func (h *Handlers) ChatTools(x *Exchange) error {
 	return h.showChat(x, 1, func(c views.Chat) (views.Page, error) {
-		return views.ChatTools(c, views.ToolPanel{SessionID: c.ID, Servers: c.Servers, Path: x.r.URL.Path, Query: x.r.URL.Query()}), nil
+		return views.ChatTools(c, views.ToolPanel{SessionID: c.ID, Servers: c.Servers, Admin: c.Admin, Path: x.r.URL.Path, Query: x.r.URL.Query()}), nil
 	})
 }
 

@@ -8,14 +8,14 @@ import (
 
 // SessionDisclosure draws a session's two modes with what each costs, and its skills.
 func (h *Handlers) SessionDisclosure(x *Exchange) error {
-	return h.showSession(x, func(s gateway.SessionInfo) (views.Page, error) {
+	return h.showSession(x, func(s views.Session) (views.Page, error) {
 		disclosure, err := h.Gateway.Disclosure(x.user, s.ID)
 		if err != nil {
 			return views.Page{}, err
 		}
 		list, err := h.Gateway.SkillList(x.ctx, x.user, s.ID)
 		var paging views.Paging
-		list.Skills, paging = views.Paginate(list.Skills, x.r.URL.Query(), func(k gateway.Skill) string { return k.Name })
+		list.Skills, paging = views.Paginate(list.Skills, x.r.URL.Query(), func(k gateway.Skill) string { return k.Name + " " + k.Description })
 		return views.SessionDisclosure(s, disclosure, list, paging), err
 	})
 }

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"slices"
 	"strings"
 
 	"mcpconsole/internal/config"
@@ -14,31 +13,41 @@ import (
 // SessionList draws the sessions that the user oversees.
 func (h *Handlers) SessionList(x *Exchange) error {
 	return h.show(x, func() (views.Page, error) {
-		// Merely opening Chat makes a session, which is not worth a row until it has a message.
-		sessions := slices.DeleteFunc(h.Gateway.Sessions(x.user), func(s gateway.SessionInfo) bool { return s.Kind == gateway.KindChat && s.Used.IsZero() })
-		rows, paging := views.Paginate(sessions, x.r.URL.Query(), func(s gateway.SessionInfo) string {
-			return strings.Join([]string{s.Name, s.Owner, s.Client, s.Agent, s.Audience, s.Posture}, " ")
+		chats, err := h.Chat.List(x.ctx, x.user)
+		titles := map[string]string{}
+		for _, one := range chats {
+			titles[one.ID] = one.Title
+		}
+		var sessions []views.Session
+		for _, s := range h.Gateway.Sessions(x.user) {
+			// Merely opening Chat makes a session, which is not worth a row until it has a message.
+			if s.Kind != gateway.KindChat || !s.Used.IsZero() {
+				sessions = append(sessions, views.Session{SessionInfo: s, Title: titles[s.ID]})
+			}
+		}
+		rows, paging := views.Paginate(sessions, x.r.URL.Query(), func(s views.Session) string {
+			return strings.Join([]string{s.Title, s.Name, s.Owner, s.Client, s.Agent, s.Audience, s.Posture}, " ")
 		})
-		return views.SessionList(rows, paging, x.user.IsAdmin()), nil
+		return views.SessionList(rows, paging, x.user.IsAdmin()), err
 	})
 }
 
 // showSession shows a page about the session that the URL names.
-func (h *Handlers) showSession(x *Exchange, draw func(gateway.SessionInfo) (views.Page, error)) error {
+func (h *Handlers) showSession(x *Exchange, draw func(views.Session) (views.Page, error)) error {
 	return h.show(x, func() (views.Page, error) {
 		s, err := h.Gateway.Session(x.user, x.r.PathValue("session"))
 		if err != nil {
 			return views.Page{}, err
 		}
-		return draw(s)
+		return draw(views.Session{SessionInfo: s, OwnChat: s.Kind == gateway.KindChat && s.OwnerID == x.user.ID})
 	})
 }
 
 // SessionTools draws a session's Tool access.
 func (h *Handlers) SessionTools(x *Exchange) error {
-	return h.showSession(x, func(s gateway.SessionInfo) (views.Page, error) {
+	return h.showSession(x, func(s views.Session) (views.Page, error) {
 		servers, err := h.Gateway.SessionTools(x.user, s.ID)
-		return views.SessionTools(s, views.ToolPanel{SessionID: s.ID, Servers: servers, Path: views.SessionURL(s.ID, ""), Query: x.r.URL.Query()}), err
+		return views.SessionTools(s, views.ToolPanel{SessionID: s.ID, Servers: servers, Admin: x.user.IsAdmin(), Path: views.SessionURL(s.ID, ""), Query: x.r.URL.Query()}), err
 	})
 }
 
@@ -53,7 +62,7 @@ func (h *Handlers) SessionSwitch(x *Exchange) error {
 
 // SessionExplain draws every layer's verdict on the tool that the user has typed.
 func (h *Handlers) SessionExplain(x *Exchange) error {
-	return h.showSession(x, func(s gateway.SessionInfo) (views.Page, error) {
+	return h.showSession(x, func(s views.Session) (views.Page, error) {
 		tool := strings.TrimSpace(x.query("q"))
 		e, err := h.Gateway.Explain(x.ctx, x.user, s.ID, tool)
 		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Invalid) {
@@ -65,7 +74,7 @@ func (h *Handlers) SessionExplain(x *Exchange) error {
 
 // SessionSettings draws the form of a session's settings.
 func (h *Handlers) SessionSettings(x *Exchange) error {
-	return h.showSession(x, func(s gateway.SessionInfo) (views.Page, error) {
+	return h.showSession(x, func(s views.Session) (views.Page, error) {
 		return views.SessionSettings(s, h.Gateway.SessionChoices(s.Role)), nil
 	})
 }

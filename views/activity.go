@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"mcpconsole/internal/gateway"
+	"mcpconsole/internal/wire"
 )
 
 // The two logs.
@@ -103,6 +104,12 @@ func (a Activity) sessionOptions() []Option {
 		options = append(options, Option{s.ID, s.Name})
 	}
 	return filterOptions("All sessions", a.Query.Get("session"), options...)
+}
+
+// canExplain reports whether the call was refused a tool that its session's Explain tab can speak of.
+func (a Activity) canExplain(call gateway.Call) bool {
+	return call.Outcome == gateway.OutcomeDenied && call.Method == wire.CallTool &&
+		slices.ContainsFunc(a.Sessions, func(s gateway.SessionInfo) bool { return s.ID == call.SessionID })
 }
 
 var outcomeLooks = map[gateway.Outcome]stateLook{

@@ -9,9 +9,13 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
+import "cmp"
+
 // Argument is one input of a form that was generated from a server's description.
 type Argument struct {
 	Name, Description, Default string
+	// Title is what a form for any reader, and not for a developer, calls the argument.
+	Title string
 	// Type is string, integer, number or boolean. A value of any other is typed as JSON.
 	Type     string
 	Required bool
@@ -23,11 +27,16 @@ type Argument struct {
 func (a Argument) FieldName() string { return "arg:" + a.Name }
 
 func (a Argument) field() Field {
-	return Field{Name: a.FieldName(), Label: a.Name, Note: a.note(), Hint: a.Description, Placeholder: a.Default, Mono: a.Type != "string"}
+	return Field{Name: a.FieldName(), Label: cmp.Or(a.Title, a.Name), Note: a.note(), Hint: a.Description, Placeholder: a.Default, Mono: a.Type != "string"}
 }
 
 func (a Argument) note() string {
-	if a.Required {
+	switch plain := a.Title != "" && (a.Type == "string" || len(a.Choices) > 0); {
+	case plain && a.Required:
+		return "required"
+	case plain:
+		return ""
+	case a.Required:
 		return a.Type + ", required"
 	}
 	return a.Type

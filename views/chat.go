@@ -12,7 +12,6 @@ import (
 	"mcpconsole/internal/chat"
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/gateway"
-	"mcpconsole/internal/plain"
 	"mcpconsole/internal/policy"
 )
 
@@ -53,6 +52,12 @@ func (c Chat) title() string { return cmp.Or(c.Title, "New chat") }
 
 func (c Chat) url(suffix string, pairs ...string) string { return ChatURL(c.ID, suffix, pairs...) }
 
+// earlierURL shows twice as many messages, and keeps the reader at the first that they have now.
+func (c Chat) earlierURL() string {
+	first := c.Messages[max(0, slices.IndexFunc(c.Messages, func(m chat.Message) bool { return m.Role != chat.Assistant || m.Text != "" }))]
+	return c.url("", "last", strconv.Itoa(2*len(c.Messages))) + "#" + ChatMessage{Message: first}.id()
+}
+
 // ChatPage is a conversation. current are the parts of thread that may still change.
 func ChatPage(c Chat, thread templ.Component, current []templ.Component) Page {
 	live := []templ.Component{chatHead(c), chatList(c), chatNotices(c), chatControls(c), connectorMenu(c), postureMenu(c), agentMenu(c), thread}
@@ -92,10 +97,15 @@ func (c Chat) downSummary() string {
 }
 
 func (c Chat) reach() string {
-	if c.Disclosure.Tools == 0 {
-		return "This conversation has no tools at present. Open + to see why."
+	switch {
+	case c.Disclosure.Tools > 0:
+		return "This conversation has " + counted(c.Disclosure.Tools, "tool") + "."
+	case len(c.Servers) > 0:
+		return "This conversation has no tools at present."
+	case c.Admin:
+		return "Add an MCP server, and its tools can be used here."
 	}
-	return "The model can use " + plain.Count(c.Disclosure.Tools, "tool") + " here. Open + to choose which, or type / for commands."
+	return "Once an admin adds an MCP server, its tools can be used here."
 }
 
 // A choice is one line of a menu that sets something.
@@ -111,6 +121,9 @@ var postureChoices = []choice{
 func (c Chat) postureLabel() string {
 	return postureChoices[max(0, slices.IndexFunc(postureChoices, func(p choice) bool { return p.value == c.Session.Posture }))].label
 }
+
+// manyConnectors is about as many as the menu shows at once.
+const manyConnectors = 6
 
 func (c Chat) onDemand() bool { return c.Disclosure.Mode == config.Progressive }
 
@@ -146,13 +159,21 @@ func (m ChatMessage) ResultURL() string { return ChatURL(m.ChatID, "/messages/"+
 
 func (m ChatMessage) look() (tone Tone, icon, word string) {
 	switch look := callLooks[m.State]; {
-	case m.Approval != nil:
-		return Warn, "lock", "Needs approval"
+	case m.Call.Refused:
+		return Neutral, "x", "Not allowed"
 	case len(m.Call.Questions) > 0:
 		return Warn, "message-square", "Needs your answer"
 	default:
 		return look.tone, look.icon, look.word
 	}
+}
+
+// cardBlock tells a result's text apart from the arguments above it.
+func cardBlock(block Block) Block {
+	if block.Label == "Text" {
+		block.Label = "Result"
+	}
+	return block
 }
 
 func (m ChatMessage) answerURL(q chat.Question, action string) string {

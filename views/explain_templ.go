@@ -15,7 +15,7 @@ import (
 )
 
 // Explain is a session's Explain tab. problem says why query names no tool, if it does not.
-func Explain(s gateway.SessionInfo, query string, e gateway.Explanation, problem string, admin bool) Page {
+func Explain(s Session, query string, e gateway.Explanation, problem string, admin bool) Page {
 	answer := explanation(s, query, e, problem, admin)
 	return sessionPage(s, "Explain", explainForm(query, answer), answer)
 }
@@ -67,7 +67,7 @@ var verdictTitles = map[policy.Verdict]string{
 	policy.Deny:  "This session may not call ",
 }
 
-func explanation(s gateway.SessionInfo, query string, e gateway.Explanation, problem string, admin bool) templ.Component {
+func explanation(s Session, query string, e gateway.Explanation, problem string, admin bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -249,7 +249,7 @@ func explanation(s gateway.SessionInfo, query string, e gateway.Explanation, pro
 	})
 }
 
-func ruleRow(s gateway.SessionInfo, e gateway.Explanation, rule gateway.Rule) templ.Component {
+func ruleRow(s Session, e gateway.Explanation, rule gateway.Rule) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -13,19 +13,19 @@ import "mcpconsole/internal/fault"
 
 // Failure is the page for a request that could not be answered.
 func Failure(problem *fault.Error) Page {
-	icon, title := "circle-alert", "That did not work"
+	icon, title, onward := "circle-alert", "That did not work", "Go to the start page"
 	switch problem.Code {
 	case fault.Forbidden:
 		icon, title = "lock", "You do not have access"
 	case fault.NotFound:
 		icon, title = "search", "Not found"
 	case fault.Unauthorized:
-		icon, title = "key-round", "Sign in to continue"
+		icon, title, onward = "key-round", "Sign in to continue", "Sign in with a password"
 	}
-	return Page{Title: title, Body: failure(icon, title, problem.Message)}
+	return Page{Title: title, Body: failure(icon, title, problem.Message, onward)}
 }
 
-func failure(icon, title, message string) templ.Component {
+func failure(icon, title, message, onward string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -71,7 +71,20 @@ func failure(icon, title, message string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<a class=\"button\" href=\"/\">Go to the start page</a>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<a class=\"button\" href=\"/\">")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			var templ_7745c5c3_Var4 string
+			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(onward)
+			if templ_7745c5c3_Err != nil {
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `failure.templ`, Line: 22, Col: 37}
+			}
+			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "</a>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

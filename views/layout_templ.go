@@ -210,7 +210,7 @@ func Layout(frame Frame, page Page, live bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<div id=\"lost\" class=\"warn\" role=\"alert\" hidden>Live updates stopped, so this page may be out of date. Reconnecting…</div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<div id=\"lost\" class=\"warn\" role=\"alert\" hidden>Live updates stopped. Reconnecting…</div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

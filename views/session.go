@@ -16,6 +16,14 @@ const (
 	UsersPath     = "/settings/users"
 )
 
+// Session is a session as one user sees it.
+type Session struct {
+	gateway.SessionInfo
+	// OwnChat is set for a conversation of that user's, whose title nobody else may read.
+	OwnChat bool
+	Title   string
+}
+
 // SessionURL is a session's first page, or with a page such as "/settings", another.
 func SessionURL(id, page string, pairs ...string) string {
 	return URL(SessionsPath+"/"+id+page, pairs...)
@@ -34,7 +42,7 @@ var layerNames = map[policy.Layer]string{
 }
 
 // ruleLink says where a rule is edited. A member is given no Path, and so no link to an admin's page.
-func ruleLink(s gateway.SessionInfo, e gateway.Explanation, rule gateway.Rule) (label, url string) {
+func ruleLink(s Session, e gateway.Explanation, rule gateway.Rule) (label, url string) {
 	section, _, _ := strings.Cut(rule.Path, ".")
 	switch {
 	case rule.Layer == gateway.LayerGrant:

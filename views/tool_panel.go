@@ -8,7 +8,6 @@ import (
 	"github.com/a-h/templ"
 
 	"mcpconsole/internal/gateway"
-	"mcpconsole/internal/plain"
 )
 
 // ToolPanel is a session's Tool access: a switch for each server and tool. It
@@ -16,6 +15,8 @@ import (
 type ToolPanel struct {
 	SessionID string
 	Servers   []gateway.SessionServer
+	// Admin is set for a reader who can add and mend servers.
+	Admin bool
 	// Path and Query are those of the page that holds the panel.
 	Path  string
 	Query url.Values
@@ -76,12 +77,12 @@ func (p ToolPanel) counts() (usable, tools, locked int) {
 
 func (p ToolPanel) totals() string {
 	usable, tools, locked := p.counts()
-	text := fmt.Sprintf("%d of %s available", usable, plain.Count(tools, "tool"))
+	text := fmt.Sprintf("%s of %s available", figure(usable), counted(tools, "tool"))
 	if off := tools - usable - locked; off > 0 {
-		text += fmt.Sprintf(", %d switched off", off)
+		text += ", " + figure(off) + " switched off"
 	}
 	if locked > 0 {
-		text += fmt.Sprintf(", %d locked by policy", locked)
+		text += ", " + figure(locked) + " locked by policy"
 	}
 	return text + "."
 }

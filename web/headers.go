@@ -9,7 +9,7 @@ import (
 
 // Datastar evaluates its expressions, which needs unsafe-eval. The data: URLs
 // are the images and sounds in tool results.
-const contentPolicy = "default-src 'self'; script-src 'self' 'unsafe-eval'; img-src 'self' data:; media-src data:; " +
+const contentPolicy = "default-src 'self'; script-src 'self' 'unsafe-eval'; img-src 'self' data:; media-src 'self' data:; " +
 	"object-src 'none'; frame-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 // compressPages leaves event streams alone.

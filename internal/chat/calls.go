@@ -74,7 +74,7 @@ func (t *turn) runCall(ctx context.Context, m Message) error {
 	}
 	m.Call.Result, m.Call.Error, m.Call.TookUs = reply.Result, reply.Error, time.Since(began).Microseconds()
 	if m.State = Done; failed {
-		m.State = Failed
+		m.State, m.Call.Refused = Failed, t.snapshot()[m.ID-1].Call.Approval != ""
 	}
 	if m.Call.Method == wire.CallTool && m.Call.Name != readOnTool.Function.Name && len(m.Call.ResultText()) > room {
 		m.Call.Shown = room

@@ -71,6 +71,8 @@ type Call struct {
 	Result wire.Raw `json:"result,omitzero"`
 	Error  wire.Raw `json:"error,omitzero"`
 	TookUs int64    `json:"tookUs,omitzero"`
+	// Refused is set if the call waited for an approval that it did not get.
+	Refused bool `json:"refused,omitzero"`
 	// Shown is how many bytes of the result the model gets at first, if not all.
 	Shown int `json:"shown,omitzero"`
 

@@ -13,6 +13,7 @@ if (composer) {
   keepDraft();
   suggestCommands();
   placeMenus();
+  findConnectors();
   spareThread();
 }
 
@@ -109,6 +110,20 @@ function placeMenus() {
   }
   // The notice is about servers that may be far down the list.
   byId('chat-notices').addEventListener('click', () => setTimeout(() => byId('connectors').querySelector('.status:is(.bad, .warn)')?.scrollIntoView({ block: 'center' })));
+}
+
+function findConnectors() {
+  const search = byId('find-connector');
+  const narrow = () => {
+    const text = search.value.trim().toLowerCase();
+    for (const row of document.querySelectorAll('[data-connector]')) row.hidden = !row.dataset.connector.toLowerCase().includes(text);
+  };
+  search.addEventListener('input', narrow);
+  afterPatch(() => search.value && narrow());
+  byId('connectors').addEventListener('beforetoggle', () => {
+    search.value = '';
+    narrow();
+  });
 }
 
 // The server does not know which cards are open, or what was typed into a question.
