@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/views"
 )
 
 const (
@@ -30,7 +31,7 @@ func TestChatDrawsWhatGoesWrong(t *testing.T) {
 	b.until(`() => document.querySelector('.call audio').duration > 0`)
 	b.look("chat-failed")
 
-	model.will(fails(400, `{"error":{"message":"invalid schema"}}`), says("| Repository | Branch | Checked |\n|---|---|---|\n| `"+strings.Repeat("docs_", 14)+"` | main | today |"))
+	model.will(fails(400, `{"error":{"message":"invalid schema"}}`), says("| Repository | Branch | Reviewer | Checked | Conclusion |\n|-|-|-|-|-|\n| `docs` | main | nobody | today | archived |"))
 	b.click("#retry")
 	b.waitText(".reply .hint", "left out for their schemas")
 	b.waitFor("#retry")
@@ -46,6 +47,16 @@ func TestChatDrawsWhatGoesWrong(t *testing.T) {
 	b.say("/tool m__" + longTool)
 	b.waitFor("#command [name=json]")
 	b.look("chat-json-form")
+
+	b.click(`#dialog [aria-label=Close]`)
+	model.will(callsTools("m__sleep", `{"ms":600000}`))
+	b.say("Wait for the build")
+	b.waitText(".call", "Running")
+	b.offline.Store(true)
+	c.kill()
+	c.start()
+	b.waitText("#turn-end", "without repeating a call")
+	b.look("chat-call-interrupted")
 
 	b.open("/sessions")
 	b.waitText("#sessions", "Review https://")
@@ -126,6 +137,18 @@ func TestLongNamesFitAndChatTitlesStayPrivate(t *testing.T) {
 	b.fill("[name=q]", "nothing")
 	b.waitText("#saved", "Nothing matches")
 	b.look("approvals-no-match")
+	b.open("/approvals")
+	b.clickText(".approval button", "Deny")
+	b.waitText("#inbox", "Nothing is waiting")
+	b.open(views.ServerURL("tool", "payments", "item", "echo"))
+	b.click("main form button.primary")
+	c.waiting(1)
+	other := newBrowser(t, c.url)
+	other.signIn(c.invite("root", "admin").link)
+	other.open("/approvals")
+	other.look("approvals-of-a-trial")
+	other.clickText(".approval button", "Allow once")
+	cl.refusal("resources/read", object{"uri": "docs://missing"})
 	b.open("/activity")
 	b.waitText("#calls", longTool)
 	b.look("activity-long-names")
@@ -152,4 +175,12 @@ func TestLongNamesFitAndChatTitlesStayPrivate(t *testing.T) {
 	b.fill("[name=q]", "status")
 	b.waitText("#sessions", "Nothing matches")
 	b.look("sessions-no-match")
+
+	c.writeDocument(withServers(object{}))
+	b.open("/sessions")
+	b.clickText("#sessions a", longName)
+	b.waitText("#tool-access a", "Add server")
+	b.clickText(".tabs a", "Settings")
+	b.waitText("[name=agent]", "no longer exists")
+	b.look("session-agent-gone")
 }

@@ -120,6 +120,8 @@ func TestAnAdminExplainsAndSetsUpASession(t *testing.T) {
 	b.waitText("#tool-access", "0 of 312 tools")
 	b.look("session-folded")
 	b.clickText("#tool-access a", "11 of 12 tools")
+	b.waitText("a.button", "Show all servers")
+	b.look("session-one-server")
 	b.click(`[aria-label="Why? notes__crash"]`)
 	b.waitText(".decides", "tools.deny")
 	b.waitFor(`.decides a[href="/settings/access#tools"]`)

@@ -134,7 +134,8 @@ func TestChatAnswersApprovalsAndQuestionsInPlace(t *testing.T) {
 	c := startConsole(t, merged(withServers(object{"old": stdioMock(t, mock.Options{}), "new": stdioMock(t, mock.Options{Modern: true})}), model.section()))
 	question := toJSON(object{"method": "elicitation/create", "params": toJSON(object{"message": "How many seats?", "requestedSchema": object{
 		"type": "object", "required": []string{"seats"}, "properties": object{
-			"seats": object{"type": "integer"}, "where": object{"type": "string", "default": "in", "oneOf": []object{{"const": "in", "title": "Inside"}, {"const": "out", "title": "Outside"}}},
+			"extras": object{"type": "array", "title": "Anything else?", "default": []string{"bread"}, "items": object{"anyOf": []object{{"const": "bread", "title": "Bread"}, {"const": "cake", "title": "A cake"}}}},
+			"seats":  object{"type": "integer"}, "where": object{"type": "string", "default": "in", "oneOf": []object{{"const": "in", "title": "Inside"}, {"const": "out", "title": "Outside"}}},
 		},
 	}})})
 	model.will(callsTools("old__remember", `{"text":"x"}`, "old__ask", question, "new__ask", question, "old__sleep", `{"ms":600000,"progressMs":50}`))
@@ -151,11 +152,12 @@ func TestChatAnswersApprovalsAndQuestionsInPlace(t *testing.T) {
 	b.waitText("#open-postures", "Full")
 	b.clickText(".call .approval button", "Allow once")
 
-	b.fill(".question input", "many")
+	b.clickText(".question label", "A cake")
+	b.fill(".question .input", "many")
 	b.clickText(".question button", "Continue")
 	b.waitText(".question .field-error", "not a valid integer")
 	b.look("chat-question")
-	b.fill(".question input", "4")
+	b.fill(".question .input", "4")
 	b.clickText(".question button", "Continue")
 	b.clickText("#message-5 .question button", "Decline")
 	b.until(`() => Number(document.querySelector('.call .figure')?.innerText) > 2`)
@@ -166,7 +168,7 @@ func TestChatAnswersApprovalsAndQuestionsInPlace(t *testing.T) {
 	model.will(says("Booked."))
 	b.click("#retry")
 	b.waitText(".reply", "Booked.")
-	mustHold(t, model.lastRequest(), `{\"action\":\"accept\",\"content\":{\"seats\":4,\"where\":\"in\"}}`, `{\"action\":\"decline\"}`)
+	mustHold(t, model.lastRequest(), `{\"action\":\"accept\",\"content\":{\"extras\":[\"bread\",\"cake\"],\"seats\":4,\"where\":\"in\"}}`, `{\"action\":\"decline\"}`)
 }
 
 func TestChatWithoutAModelAndThenWithOne(t *testing.T) {
@@ -273,6 +275,8 @@ func TestChatWithTheReferenceServer(t *testing.T) {
 	b.say("Show me everything")
 	b.until(`() => document.querySelector('.call img')?.naturalWidth > 1`)
 	b.fill(`.question [name="arg:name"]`, "Ada")
+	b.clickText(".question label", "Piano")
+	b.clickText(".question label", "Guitar")
 	// A stream that starts again sends the whole thread.
 	b.fill("[name=chats]", "no such title")
 	b.waitText("#chat-list", "No title matches")
@@ -287,7 +291,8 @@ func TestChatWithTheReferenceServer(t *testing.T) {
 	b.fill(`#command [name="arg:city"]`, "Oslo")
 	b.click("#command button")
 	b.waitText(".reply", "Sunny.")
-	mustHold(t, model.lastRequest(), "Name: Ada", "weather in Oslo")
+	mustHold(t, model.lastRequest(), "Name: Ada", "Piano", "weather in Oslo")
+	mustNotHold(t, model.lastRequest(), "Guitar")
 
 	b.do(chromedp.EmulateViewport(375, 700))
 	b.waitGone("#chat-list")

@@ -10,6 +10,7 @@ import (
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/gateway"
 	"mcpconsole/internal/plain"
+	"mcpconsole/internal/wire"
 	"mcpconsole/views"
 )
 
@@ -57,7 +58,9 @@ func (h *Handlers) CallPayload(x *Exchange) error {
 	} else if len(calls) != 1 {
 		return fault.New(fault.NotFound, "That call is not in the log any more.")
 	}
-	return x.openDialog(views.PayloadDialog(calls[0]))
+	call := calls[0]
+	call.Arguments, call.Result = indent(wire.Raw(call.Arguments)), indent(wire.Raw(call.Result))
+	return x.openDialog(views.PayloadDialog(call))
 }
 
 // EventList draws the admin log.

@@ -63,7 +63,7 @@ func choices(node wire.Object) (options []views.Option) {
 	for _, value := range values {
 		options = append(options, views.Option{Value: string(value), Label: literal(value)})
 	}
-	for _, branch := range wire.Elements(node.Get("oneOf")) {
+	for _, branch := range slices.Concat(wire.Elements(node.Get("oneOf")), wire.Elements(node.Get("anyOf"))) {
 		titled := wire.Open(branch)
 		if titled.Get("const") == nil {
 			return nil
@@ -81,6 +81,9 @@ func postedArguments(x *Exchange, arguments []views.Argument) (wire.Object, erro
 	values := wire.Object{}
 	for _, a := range arguments {
 		text := x.field(a.FieldName())
+		if a.Several {
+			text = ticked(x, a)
+		}
 		value := wire.Raw(strings.TrimSpace(text))
 		switch form := numberForms[a.Type]; {
 		case text == "" && !a.Required:
@@ -97,6 +100,20 @@ func postedArguments(x *Exchange, arguments []views.Argument) (wire.Object, erro
 		values = append(values, wire.Member{Name: a.Name, Value: value})
 	}
 	return values, nil
+}
+
+// ticked is the JSON list of the choices that were made. It is no text if there are none, and none need be sent.
+func ticked(x *Exchange, a views.Argument) string {
+	var values []string
+	for i, choice := range a.Choices {
+		if x.field(a.BoxName(i)) != "" {
+			values = append(values, choice.Value)
+		}
+	}
+	if values == nil && a.Default == "" && !a.Required {
+		return ""
+	}
+	return "[" + strings.Join(values, ",") + "]"
 }
 
 // postedJSON reads the raw alternative to a generated form.

@@ -70,7 +70,14 @@ func (h *Handlers) ChatAnswer(x *Exchange) error {
 func questionArguments(q chat.Question) []views.Argument {
 	arguments, _ := schemaArguments(q.Schema)
 	for i, a := range arguments {
-		arguments[i].Title = cmp.Or(q.Schema.Open("properties").Open(a.Name).Text("title"), a.Name)
+		node := q.Schema.Open("properties").Open(a.Name)
+		arguments[i].Title = cmp.Or(node.Text("title"), a.Name)
+		if several := choices(node.Open("items")); a.Type == "array" && several != nil {
+			arguments[i].Several, arguments[i].Choices = true, several
+			for _, value := range wire.Elements(node.Get("default")) {
+				arguments[i].Chosen = append(arguments[i].Chosen, string(value))
+			}
+		}
 		arguments[i].Required = a.Required && a.Default == ""
 		if at := slices.IndexFunc(a.Choices, func(o views.Option) bool { return literal(wire.Raw(o.Value)) == a.Default }); at >= 0 {
 			arguments[i].Description = strings.TrimSpace(a.Description + " If not set: " + a.Choices[at].Label + ".")

@@ -816,7 +816,7 @@ func connector(c Chat, s gateway.SessionServer) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if signIn {
+		if signIn && s.Locked == "" {
 			templ_7745c5c3_Err = Button(signInAction(s.Name, "compact", "next", c.url(""))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	extensionast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
@@ -60,6 +61,13 @@ func (ownNodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindAutoLink, drawLink)
 	r.Register(ast.KindCodeBlock, drawCode)
 	r.Register(ast.KindFencedCodeBlock, drawCode)
+	r.Register(extensionast.KindTable, drawTable)
+}
+
+// drawTable lets a keyboard reach a table, to scroll one that is too wide.
+func drawTable(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
+	_, err := w.WriteString(map[bool]string{true: `<table tabindex="0">`, false: "</table>"}[entering])
+	return ast.WalkContinue, err
 }
 
 func drawLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {

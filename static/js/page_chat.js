@@ -130,18 +130,19 @@ function findConnectors() {
 function spareThread() {
   const opened = new Map();
   const typed = new Map();
+  const held = (input) => (input.type === 'checkbox' ? 'checked' : 'value');
   document.addEventListener('click', ({ target }) => {
     const card = target.closest('#thread summary')?.parentElement;
     if (card) opened.set(card.id, !card.open);
   });
   document.addEventListener('input', ({ target }) => {
-    if (target.closest('.question')) typed.set(`${target.form.id} ${target.name}`, target.value);
+    if (target.closest('.question')) typed.set(`${target.form.id} ${target.name}`, target[held(target)]);
   });
   afterPatch(() => {
     for (const [id, open] of opened) byId(id)?.toggleAttribute('open', open);
     for (const input of document.querySelectorAll('.question [name]')) {
-      const value = typed.get(`${input.form.id} ${input.name}`) ?? input.value;
-      if (input.value !== value) input.value = value;
+      const value = typed.get(`${input.form.id} ${input.name}`) ?? input[held(input)];
+      if (input[held(input)] !== value) input[held(input)] = value;
     }
     document.title = `${document.querySelector('#chat-head h1').textContent} · MCP Console`;
   });
