@@ -16,7 +16,7 @@ func FuzzMarkdown(f *testing.F) {
 	if err := Code("").Render(f.Context(), &block); err != nil {
 		f.Fatal(err)
 	}
-	allowed := strings.Fields("p br hr h1 h2 h3 h4 h5 h6 em strong del code blockquote ul ol ol.start li table thead tbody tr th th.align td td.align " +
+	allowed := strings.Fields("p br hr h1 h2 h3 h4 h5 h6 em strong del code blockquote ul ol ol.start li table table.tabindex thead tbody tr th th.align td td.align " +
 		"input input.checked input.disabled input.type a a.href a.title a.target a.rel")
 	f.Fuzz(func(t *testing.T, text string) {
 		var page strings.Builder
