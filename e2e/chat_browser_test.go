@@ -202,6 +202,7 @@ func TestChatWithoutAModelAndThenWithOne(t *testing.T) {
 	b.fill("#prompt", "/tool ad")
 	b.waitText("#suggestions", "Adds two numbers.")
 	b.do(chromedp.KeyEvent("\t"), chromedp.KeyEvent("\r"))
+	b.waitFocus("#command input")
 	b.fill("#command input", "7")
 	b.look("chat-tool-form")
 	b.click("#command button")

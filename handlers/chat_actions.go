@@ -20,6 +20,9 @@ func (h *Handlers) ChatSend(x *Exchange) error {
 	_, err := h.Chat.Send(x.ctx, x.user, x.chatID(), x.field("text"))
 	if form, lacking := errors.AsType[*chat.Form](err); lacking {
 		arguments, _ := schemaArguments(form.Schema)
+		if len(arguments) > 0 {
+			arguments[0].Autofocus = true
+		}
 		return x.openDialog(views.ChatCommand(x.chatID(), form.Command, plain.Line(form.Description, 400), arguments))
 	} else if err != nil {
 		return err
@@ -80,7 +83,7 @@ func questionArguments(q chat.Question) []views.Argument {
 		}
 		arguments[i].Required = a.Required && a.Default == ""
 		if at := slices.IndexFunc(a.Choices, func(o views.Option) bool { return literal(wire.Raw(o.Value)) == a.Default }); at >= 0 {
-			arguments[i].Description = strings.TrimSpace(a.Description + " If not set: " + a.Choices[at].Label + ".")
+			arguments[i].Description = strings.TrimSpace("If not set: " + a.Choices[at].Label + ". " + a.Description)
 		}
 	}
 	return arguments

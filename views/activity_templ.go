@@ -1107,7 +1107,7 @@ func RetentionDialog(days int) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input(Field{Name: "days", Label: "Days to keep calls", Value: strconv.Itoa(days), Hint: "Older calls are deleted at once, and for good. The admin log is always kept."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input(Field{Name: "days", Label: "Days to keep calls", Value: strconv.Itoa(days), Autofocus: true, Hint: "Older calls are deleted at once, and for good. The admin log is always kept."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -21,8 +21,8 @@ type Argument struct {
 	// Title is what a form for any reader, and not for a developer, calls the argument.
 	Title string
 	// Type is string, integer, number or boolean. A value of any other is typed as JSON.
-	Type     string
-	Required bool
+	Type                string
+	Required, Autofocus bool
 	// Choices have JSON for values.
 	Choices []Option
 	// Several is set for a list of Choices, of which those with the values in Chosen start ticked.
@@ -37,7 +37,7 @@ func (a Argument) BoxName(i int) string { return a.FieldName() + "[" + strconv.I
 func (a Argument) FieldName() string { return "arg:" + a.Name }
 
 func (a Argument) field() Field {
-	return Field{Name: a.FieldName(), Label: cmp.Or(a.Title, a.Name), Note: a.note(), Hint: a.Description, Placeholder: a.Default, Mono: a.Type != "string"}
+	return Field{Name: a.FieldName(), Label: cmp.Or(a.Title, a.Name), Note: a.note(), Hint: a.Description, Placeholder: a.Default, Mono: a.Type != "string", Autofocus: a.Autofocus}
 }
 
 func (a Argument) note() string {

@@ -641,7 +641,7 @@ func ChatCommand(id, command, description string, arguments []Argument) templ.Co
 				}
 			}
 			if arguments == nil {
-				templ_7745c5c3_Err = TextArea(Field{Name: "json", Label: "Arguments", Note: "JSON", Placeholder: "{}", Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = TextArea(Field{Name: "json", Label: "Arguments", Note: "JSON", Placeholder: "{}", Mono: true, Autofocus: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
