@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/go-chi/chi/v5"
 
+	"mcpconsole/internal/gateway"
 	"mcpconsole/web"
 )
 
@@ -21,7 +22,7 @@ type tour struct {
 }
 
 func newTour(t *testing.T, c *console, who string) *tour {
-	routes := web.New(web.Options{CookieKey: make([]byte, 32)}).(chi.Routes)
+	routes := web.New(web.Options{Gateway: new(gateway.Gateway), CookieKey: make([]byte, 32)}).(chi.Routes)
 	return &tour{browser: newBrowser(t, c.url), routes: routes, seen: map[string]bool{}, who: who}
 }
 
