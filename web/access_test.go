@@ -100,6 +100,7 @@ func TestMonitoringTakesAnyHostWhereItIsExpected(t *testing.T) {
 	}{
 		{"127.0.0.1:5199", "", "/healthz", "replica.example", "", false},
 		{"127.0.0.1:5199", "", "/healthz", "", "", true},
+		{"127.0.0.1:5199", "", "/healthz", "192.0.2.7:5199", "", true},
 		{"127.0.0.1:5199", "https://console.example", "/readyz", "replica.example", "", true},
 		{"[::]:5199", "", "/readyz", "replica.example", "", true},
 		{"[::]:5199", "", "/login", "replica.example", "", false},

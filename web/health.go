@@ -3,6 +3,7 @@ package web
 import (
 	"io"
 	"net/http"
+	"net/netip"
 
 	"mcpconsole/handlers"
 )
@@ -12,11 +13,15 @@ func isMonitoring(r *http.Request) bool {
 	return r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || r.URL.Path == "/metrics"
 }
 
-// takesAnyHost lets those use any name or none, as they act on no cookie. A
-// console that is for its own machine alone has no balancer to expect.
+// takesAnyHost lets those use any name or none, as they act on no cookie. A console
+// that is for its own machine alone refuses a name, which a web page could have rebound.
 func (o origins) takesAnyHost(r *http.Request) bool {
-	scraper := r.URL.Path == "/metrics" && r.Header.Get("Authorization") != ""
-	return scraper || isMonitoring(r) && (r.Host == "" || o.publicHost != "" || !isLoopback(o.listenHost))
+	if !isMonitoring(r) {
+		return false
+	}
+	_, err := netip.ParseAddr(hostname(r.Host))
+	named, scraper := err != nil && r.Host != "", r.URL.Path == "/metrics" && r.Header.Get("Authorization") != ""
+	return !named || scraper || o.publicHost != "" || !isLoopback(o.listenHost)
 }
 
 func healthy(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }

@@ -23,11 +23,12 @@ func (a *app) statusCommand() *cobra.Command {
 			summary, err := call[gateway.Summary](c.Context(), a, http.MethodGet, "/status", nil)
 			a.noteDocument(summary.Overview)
 			return a.report(summary, err, func() {
-				if summary.Running {
+				switch {
+				case summary.Running:
 					a.say("MCP Console %s is running at %s", summary.Version, summary.URL)
-				} else if summary.URL != "" {
+				case summary.URL != "":
 					a.say("MCP Console %s does not run in this home folder. Its replicas are at %s, which CONSOLE_URL can name.", summary.Version, summary.URL)
-				} else {
+				default:
 					a.say("MCP Console %s is not running. Start it with `console serve`.", summary.Version)
 				}
 				a.say("Document: %s\nSessions: %d\n", summary.Path, summary.Sessions)
