@@ -12,6 +12,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -179,10 +180,16 @@ type stream struct {
 const headBytes = 5
 
 func (s *stream) send(k kind, body []byte) error {
-	frame := binary.BigEndian.AppendUint32(append(make([]byte, 0, headBytes+len(body)), byte(k)), uint32(len(body)))
+	first := min(len(body), batchBytes)
+	frame := binary.BigEndian.AppendUint32(append(make([]byte, 0, headBytes+first), byte(k)), uint32(len(body)))
 	s.sending.Lock()
 	defer s.sending.Unlock()
-	_, err := s.Write(append(frame, body...))
+	_, err := s.Write(append(frame, body[:first]...))
+	for part := range slices.Chunk(body[first:], batchBytes) {
+		if err == nil {
+			_, err = s.Write(part)
+		}
+	}
 	if err != nil {
 		s.end() // half a frame may have gone
 	}

@@ -30,6 +30,8 @@ const (
 	// Each side pings every pingEvery, and gives the link up after silence for patience.
 	pingEvery = 10 * time.Second
 	patience  = 15 * time.Second
+	// windowBytes is how much of a message may be sent for each round trip.
+	windowBytes = 2 << 20
 )
 
 // socket closes without waiting for the other side to agree.
@@ -40,10 +42,15 @@ type socket struct {
 
 func (s socket) Close() error { return s.ws.CloseNow() }
 
-func multiplex(ws *websocket.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*yamux.Session, error) {
+func socketOf(ws *websocket.Conn) socket {
+	return socket{websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws}
+}
+
+func multiplex(conn net.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*yamux.Session, error) {
 	settings := yamux.DefaultConfig()
 	settings.KeepAliveInterval, settings.ConnectionWriteTimeout, settings.LogOutput = pingEvery, patience, io.Discard
-	return side(socket{websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws}, settings)
+	settings.MaxStreamWindowSize = windowBytes
+	return side(conn, settings)
 }
 
 // Handler serves Path. admit checks the token, and returns what is to run the link.
@@ -65,8 +72,9 @@ func Handler(admit func(ctx context.Context, token string) (serve func(context.C
 		if err != nil {
 			return // Accept has answered
 		}
-		defer func() { _ = ws.CloseNow() }()
-		if session, err := multiplex(ws, yamux.Client); err == nil {
+		conn := newBatched(socketOf(ws))
+		defer conn.Close()
+		if session, err := multiplex(conn, yamux.Client); err == nil {
 			defer session.Close()
 			serve(r.Context(), &Link{session: session})
 		}
@@ -95,7 +103,18 @@ func (o Options) checkURL() error {
 var errRevoked = fault.New(fault.Unauthorized, "The console refuses this token: it is wrong, or has been revoked. `console node rotate-token NAME` makes a new one for a node that still exists.")
 
 // client follows no redirect, which could lead the token elsewhere.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var client = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialBatched, IdleConnTimeout: patience, TLSHandshakeTimeout: patience},
+}
+
+func dialBatched(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return newBatched(conn), nil
+}
 
 func (o Options) dial(ctx context.Context) (*yamux.Session, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -105,7 +124,7 @@ func (o Options) dial(ctx context.Context) (*yamux.Session, error) {
 	})
 	switch request, failed := errors.AsType[*url.Error](err); {
 	case err == nil:
-		return multiplex(ws, yamux.Server)
+		return multiplex(socketOf(ws), yamux.Server)
 	case failed:
 		return nil, request.Err
 	case response == nil || response.Body == nil:
