@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/version"
@@ -75,8 +74,8 @@ func (s *Store) writeBackup(ctx context.Context, tx *sql.Tx, out io.Writer, head
 	}
 	buffered := bufio.NewWriterSize(framed, frameBytes)
 	packed, _ := gzip.NewWriterLevel(buffered, gzip.BestSpeed) // only an unknown level fails
-	lines := jsontext.NewEncoder(packed)
-	err = json.MarshalEncode(lines, head)
+	lines := bufio.NewWriterSize(packed, frameBytes)
+	err = writeLine(lines, head)
 	for _, t := range tables {
 		if err == nil {
 			err = writeTable(ctx, tx, lines, t)
@@ -85,10 +84,14 @@ func (s *Store) writeBackup(ctx context.Context, tx *sql.Tx, out io.Writer, head
 	if err != nil {
 		return err // without gzip's last bytes, so that a part cannot pass for the whole
 	}
-	return cmp.Or(packed.Close(), buffered.Flush())
+	return cmp.Or(lines.Flush(), packed.Close(), buffered.Flush())
 }
 
-func writeTable(ctx context.Context, tx *sql.Tx, lines *jsontext.Encoder, t table) error {
+func writeLine(lines *bufio.Writer, value any) error {
+	return cmp.Or(json.MarshalWrite(lines, value), lines.WriteByte('\n'))
+}
+
+func writeTable(ctx context.Context, tx *sql.Tx, lines *bufio.Writer, t table) error {
 	cells, err := t.cells()
 	if err != nil {
 		return err
@@ -98,9 +101,13 @@ func writeTable(ctx context.Context, tx *sql.Tx, lines *jsontext.Encoder, t tabl
 		return err
 	}
 	defer rows.Close()
-	for err = json.MarshalEncode(lines, tableHead{t.name, t.columnList()}); err == nil && rows.Next(); {
+	var line []byte
+	for err = writeLine(lines, tableHead{t.name, t.columnList()}); err == nil && rows.Next(); {
 		if err = rows.Scan(cells...); err == nil {
-			err = json.MarshalEncode(lines, cells)
+			line, err = appendRow(line[:0], cells)
+		}
+		if err == nil {
+			_, err = lines.Write(line)
 		}
 	}
 	return cmp.Or(err, rows.Err())

@@ -7,25 +7,11 @@ import (
 	"math"
 )
 
-// nameCount is one row of call_names. Its calls lie between first and last, which pruning does not narrow.
-type nameCount struct {
-	name, user, session, server, outcome string
-	calls, first, last                   int64
-}
-
-func nameCountColumns(n *nameCount) []any {
-	return []any{&n.name, &n.user, &n.session, &n.server, &n.outcome, &n.calls, &n.first, &n.last}
-}
-
-const selectNameCounts = `
-	SELECT name, user_id, session_id, server, outcome, count(*), min(id), max(id)
-	FROM calls WHERE id > $1 AND id <= $2 GROUP BY 1, 2, 3, 4, 5`
-
 // addNameCounts adds calls, or with a sign of -1 takes them away.
-func (s *Store) addNameCounts(ctx context.Context, tx *sql.Tx, counts []nameCount, sign int64) error {
-	rows := make([][]any, len(counts))
-	for i, n := range counts {
-		rows[i] = []any{n.name, n.user, n.session, n.server, n.outcome, sign * n.calls, n.first, n.last}
+func (s *Store) addNameCounts(ctx context.Context, tx *sql.Tx, counts map[nameKey]*nameCount, sign int64) error {
+	rows := make([][]any, 0, len(counts))
+	for k, n := range counts {
+		rows = append(rows, []any{k.name, k.user, k.session, k.server, k.outcome, sign * n.calls, n.first, n.last})
 	}
 	return s.insertRows(ctx, tx, `
 		INSERT INTO call_names VALUES %s ON CONFLICT (name, user_id, session_id, server, outcome)

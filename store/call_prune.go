@@ -33,9 +33,9 @@ func (s *Store) pruneUpTo(ctx context.Context, tx *sql.Tx, last int64) error {
 	if err != nil {
 		return err
 	}
-	counted, err := scanAll(ctx, tx, nameCountColumns, selectNameCounts, 0, min(mark, last))
+	counted, err := sumRows(ctx, tx, 0, min(mark, last))
 	if err == nil {
-		err = s.addNameCounts(ctx, tx, counted, -1)
+		err = s.addNameCounts(ctx, tx, counted.names, -1)
 	}
 	if err != nil {
 		return err

@@ -62,57 +62,24 @@ func (s *Store) sumBetween(ctx context.Context, mark, upTo int64) error {
 	if err := s.write(ctx, stmt(`UPDATE call_totals_mark SET closed = $1 WHERE closed < $1`, upTo)); err != nil {
 		return err
 	}
-	totals, err := s.totalsBetween(ctx, mark, upTo)
-	if err != nil {
+	var sums *callSums
+	err := s.attempt(ctx, func(ctx context.Context) (err error) {
+		sums, err = sumRows(ctx, s.db, mark, upTo)
 		return err
-	}
-	names, err := readAll(ctx, s, nameCountColumns, selectNameCounts, mark, upTo)
+	})
 	if err != nil {
 		return err
 	}
 	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if err := s.insertRows(ctx, tx, `
 			INSERT INTO call_totals VALUES %s ON CONFLICT (span, start, user_id, session_id, server, outcome)
-			DO UPDATE SET calls = call_totals.calls + excluded.calls, duration_us = call_totals.duration_us + excluded.duration_us`, totals); err != nil {
+			DO UPDATE SET calls = call_totals.calls + excluded.calls, duration_us = call_totals.duration_us + excluded.duration_us`, sums.totalRows()); err != nil {
 			return err
 		}
-		if err := s.addNameCounts(ctx, tx, names, +1); err != nil {
+		if err := s.addNameCounts(ctx, tx, sums.names, +1); err != nil {
 			return err
 		}
 		// Last, as calls wait for this row.
 		return execOne(ctx, tx, `UPDATE call_totals_mark SET id = $2 WHERE id = $1`, mark, upTo)
 	})
-}
-
-// totalsBetween returns rows for call_totals, each key once.
-func (s *Store) totalsBetween(ctx context.Context, mark, upTo int64) (rows [][]any, err error) {
-	type key struct {
-		span, start                    int64
-		user, session, server, outcome string
-	}
-	type total struct {
-		key
-		calls, durationUs int64
-	}
-	columns := func(t *total) []any {
-		return []any{&t.start, &t.user, &t.session, &t.server, &t.outcome, &t.calls, &t.durationUs}
-	}
-	// The minutes of older calls would be deleted unread, so those go by the hour.
-	recent := micros(time.Now().Add(-MinutesKept).Truncate(time.Hour))
-	parts, err := readAll(ctx, s, columns, `
-		SELECT id - id % CASE WHEN id < $3 THEN 3600000000 ELSE 60000000 END, user_id, session_id, server, outcome, count(*), sum(duration_us)
-		FROM calls WHERE id > $1 AND id <= $2 GROUP BY 1, 2, 3, 4, 5`, mark, upTo, recent)
-	sums := map[key]total{}
-	for _, part := range parts {
-		for _, span := range []int64{hourMicros, time.Minute.Microseconds()} {
-			if k := part.key; span == hourMicros || k.start >= recent {
-				k.span, k.start = span, k.start-k.start%span
-				sums[k] = total{k, sums[k].calls + part.calls, sums[k].durationUs + part.durationUs}
-			}
-		}
-	}
-	for _, t := range sums {
-		rows = append(rows, []any{t.span, t.start, t.user, t.session, t.server, t.outcome, t.calls, t.durationUs})
-	}
-	return rows, err
 }

@@ -177,6 +177,7 @@ func (g *Gateway) report(task string, err error) {
 func (g *Gateway) keepHouse(ctx context.Context) {
 	const keepMissing = 30 * 24 * time.Hour
 	often, hourly := time.NewTicker(10*time.Second), time.NewTimer(5*time.Second)
+	summed := time.Now()
 	defer often.Stop()
 	defer hourly.Stop()
 	for {
@@ -186,7 +187,9 @@ func (g *Gateway) keepHouse(ctx context.Context) {
 		case <-often.C:
 			g.report("record the use of sessions", g.recordUse(ctx))
 			g.report("record the connected nodes", g.recordNodes(ctx))
-			if g.store.Quiet() {
+			// A console that is never quiet would otherwise leave an hour's calls for the next reader to sum.
+			if g.store.Quiet() || time.Since(summed) > time.Minute {
+				summed = time.Now()
 				g.report("sum the call log", g.store.SumCalls(ctx))
 			}
 		case <-hourly.C:
