@@ -50,6 +50,8 @@ func follow[T, P any](ctx context.Context, a *app, method, route string, body an
 		return result, err
 	}
 	defer response.Body.Close()
+	// Work that reports its progress can still fail after its status is sent.
+	mayFail := seen != nil || response.StatusCode >= http.StatusMultipleChoices
 	for lines := jsontext.NewDecoder(response.Body, wire.Lenient); ; {
 		line, err := lines.ReadValue()
 		if err != nil {
@@ -58,7 +60,7 @@ func follow[T, P any](ctx context.Context, a *app, method, route string, body an
 		var failure api.Failure
 		var step api.Progress[*P]
 		switch {
-		case json.Unmarshal(line, &failure) == nil && failure.Error != nil:
+		case mayFail && json.Unmarshal(line, &failure) == nil && failure.Error != nil:
 			return result, failure.Error
 		case seen != nil && json.Unmarshal(line, &step) == nil && step.Progress != nil:
 			seen(*step.Progress)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -67,7 +68,9 @@ func table[T any](a *app, items []T, empty, header string, row func(T) []any) {
 		return
 	}
 	const widestCell = 200
-	columns := tabwriter.NewWriter(a.Stdout, 0, 0, 2, ' ', 0)
+	out := bufio.NewWriterSize(a.Stdout, 64<<10) // tabwriter writes each cell, and its padding, by itself
+	defer out.Flush()
+	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer columns.Flush()
 	fmt.Fprintln(columns, header)
 	for _, item := range items {

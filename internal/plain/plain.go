@@ -23,7 +23,20 @@ func Text(s string) string {
 
 // Line is Text on a single line, cut to about limit bytes.
 func Line(s string, limit int) string {
+	if isPlainLine(s) {
+		return Cut(s, limit)
+	}
 	return Cut(strings.Join(strings.Fields(Text(s)), " "), limit)
+}
+
+// isPlainLine reports whether s is words of printable ASCII with one space between each.
+func isPlainLine(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' || s[i] == ' ' && (i == 0 || i == len(s)-1 || s[i+1] == ' ') {
+			return false
+		}
+	}
+	return true
 }
 
 // Cut shortens s to about limit bytes and marks the cut.
