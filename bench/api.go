@@ -33,6 +33,9 @@ const apiWrites = `
 	POST /doctor {}
 	POST /access/preview {"agents":{"narrow":{"servers":["up"]}}}
 	POST /access {"agents":{"narrow{n}":{"servers":["up"]}}}
+	POST /access/preview {"agents":{"default":{"tools":{"deny":["*__tool_{n}"]}}}}
+	POST /access {"agents":{"default":{"tools":{"deny":["*__tool_{n}"]}}}}
+	POST /access {"agents":{"default":{}}}
 	PUT /secrets/new {"value":"a value that is long enough"}
 	DELETE /secrets/new
 	POST /sessions {"name":"new{n}"}

@@ -9,7 +9,7 @@ import (
 // PutPolicy writes what differs between p and the document's present policy.
 // It refuses, with a *Problem, a policy that would not load.
 func PutPolicy(text []byte, p Policy) ([]byte, error) {
-	d, err := Parse(text)
+	d, err := parse(text, withoutServers)
 	if err != nil {
 		return nil, err
 	}
@@ -24,10 +24,16 @@ func PutPolicy(text []byte, p Policy) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := Parse(edited); err != nil {
+	if _, err := parse(edited, withoutServers); err != nil {
 		return nil, err
 	}
 	return edited, nil
+}
+
+// withoutServers spares reading the entries, which have no part in the policy.
+func withoutServers(root *json5.Node) error {
+	root.Remove("mcp", "servers")
+	return nil
 }
 
 // patch applies the difference between two objects to the one at path, which

@@ -156,7 +156,9 @@ func (o *offer) targets() []*policy.Target {
 	return targets
 }
 
-func (ix *index) findDoubts() []policy.Doubt {
+func (ix *index) findDoubts() []policy.Doubt { return ix.rules.Doubts(ix.listed()) }
+
+func (ix *index) listed() []policy.Listed {
 	sources := ix.sources()
 	listed := make([]policy.Listed, len(sources))
 	for i, o := range sources {
@@ -166,5 +168,5 @@ func (ix *index) findDoubts() []policy.Doubt {
 		i := slices.Index(sources, prompt.offer)
 		listed[i].Targets = append(listed[i].Targets, &prompt.gate.Target)
 	}
-	return ix.rules.Doubts(listed)
+	return listed
 }

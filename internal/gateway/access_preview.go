@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"mcpconsole/internal/config"
@@ -58,13 +59,16 @@ func (g *Gateway) compare(before *index, st *state) PolicyPreview {
 	for _, s := range st.servers {
 		s.SharedLogin = before.byKey[s.Key()] != nil && before.byKey[s.Key()].SharedLogin
 	}
-	after := buildIndex(st, func(s *server) (*upstream.Catalog, baseline) {
-		if o := before.offerOf[s.Key()]; o != nil && o.known {
-			return o.catalog, g.definitions.of(s.Key())
-		}
-		return nil, nil
-	})
-	preview := PolicyPreview{Edits: config.PolicyEdits(before.doc.Policy, st.doc.Policy), Effects: g.effects(before, after)}
+	after, sameServers := before.under(st), slices.EqualFunc(before.servers, st.servers, (*server).sameAs)
+	if !sameServers { // the change brings or takes an agent file's
+		after = buildIndex(st, func(s *server) (*upstream.Catalog, baseline) {
+			if o := before.offerOf[s.Key()]; o != nil && o.known {
+				return o.catalog, g.definitions.of(s.Key())
+			}
+			return nil, nil
+		})
+	}
+	preview := PolicyPreview{Edits: config.PolicyEdits(before.doc.Policy, st.doc.Policy), Effects: g.effects(before, after, sameServers)}
 	for _, s := range st.servers {
 		was := before.byKey[s.Key()]
 		ran, runs := was != nil && before.rules.ShutOut(&was.Server) == "", st.rules.ShutOut(&s.Server) == ""
@@ -83,12 +87,27 @@ func (g *Gateway) compare(before *index, st *state) PolicyPreview {
 			preview.Unlent = append(preview.Unlent, s.Name)
 		}
 	}
-	preview.Doubts = slices.DeleteFunc(after.doubts(), func(d policy.Doubt) bool { return slices.Contains(before.doubts(), d) })
+	unchanged := &policy.Rules{}
+	if sameServers {
+		unchanged = before.rules
+	}
+	// Looking only at what is new spares working out how every tool is spelt.
+	doubts := before.rules.DoubtsSince(unchanged, before.listed())
+	preview.Doubts = slices.DeleteFunc(st.rules.DoubtsSince(unchanged, after.listed()), func(d policy.Doubt) bool { return slices.Contains(doubts, d) })
 	preview.Hash = g.versionOf(preview)
 	return preview
 }
 
-func (g *Gateway) effects(before, after *index) []Effect {
+func (s *server) sameAs(other *server) bool {
+	return reflect.DeepEqual(s.Server, other.Server) && s.usable() == other.usable()
+}
+
+// under returns the index's tools under the rules of a state that has the same servers.
+func (ix *index) under(st *state) *index {
+	return &index{state: st, offers: ix.offers, offerOf: ix.offerOf, skillFiles: ix.skillFiles, gates: ix.gates, tools: ix.tools, prompts: ix.prompts}
+}
+
+func (g *Gateway) effects(before, after *index, sameServers bool) []Effect {
 	sessions := g.sessions.all()
 	slices.SortFunc(sessions, func(a, b *Session) int {
 		return cmp.Or(cmp.Compare(a.row().Name, b.row().Name), cmp.Compare(a.ID, b.ID))
@@ -102,7 +121,10 @@ func (g *Gateway) effects(before, after *index) []Effect {
 		settings := s.settings.Load()
 		v := after.viewFor(&settings.subject)
 		if _, compared := place[v]; !compared {
-			effect := difference(before.viewFor(&settings.subject), v)
+			var effect Effect
+			if !sameServers || !before.rules.SameFor(after.rules, v.subject) {
+				effect = difference(before.viewFor(&settings.subject), v)
+			}
 			if place[v] = slices.IndexFunc(effects, effect.same); place[v] < 0 {
 				place[v], effects = len(effects), append(effects, effect)
 			}
@@ -122,23 +144,39 @@ type usableTool struct {
 	asks    bool
 }
 
-func (v *view) usableTools() map[policy.Switch]usableTool {
-	tools := map[policy.Switch]usableTool{}
-	for _, it := range v.tools.items {
-		if v.lists(it) {
-			tools[policy.Switch{Server: it.offer.Key(), Tool: it.key}] = usableTool{it.exposed, v.decide(it.gate).Verdict == policy.Ask}
+// usableTools fills a map with those of one server, by upstream name. o may be nil.
+func (v *view) usableTools(o *offer, tools map[string]usableTool) {
+	if clear(tools); o == nil {
+		return
+	}
+	for _, it := range o.tools {
+		if v.lists(it) && v.tools.byName[it.exposed] == it {
+			tools[it.key] = usableTool{it.exposed, v.decide(it.gate).Verdict == policy.Ask}
 		}
 	}
-	for _, o := range v.offers {
-		if !o.known && o.usable() && v.reaches(o) {
-			tools[policy.Switch{Server: o.Key()}] = usableTool{exposed: cmp.Or(o.Prefix, o.Name) + policy.Separator + "*"}
-		}
+	if !o.known && o.usable() && v.reaches(o) {
+		tools[""] = usableTool{exposed: cmp.Or(o.Prefix, o.Name) + policy.Separator + "*"}
 	}
-	return tools
 }
 
 func difference(before, after *view) (e Effect) {
-	had, has := before.usableTools(), after.usableTools()
+	had, has, seen := map[string]usableTool{}, map[string]usableTool{}, map[string]bool{}
+	for _, o := range slices.Concat(before.sources(), after.sources()) {
+		if seen[o.Key()] {
+			continue
+		}
+		seen[o.Key()] = true
+		before.usableTools(before.source(o.Name), had)
+		after.usableTools(after.source(o.Name), has)
+		e.add(had, has)
+	}
+	for _, names := range [][]string{e.Gains, e.Loses, e.Asks, e.Runs} {
+		slices.Sort(names)
+	}
+	return e
+}
+
+func (e *Effect) add(had, has map[string]usableTool) {
 	for key, tool := range has {
 		switch was, kept := had[key]; {
 		case !kept:
@@ -148,13 +186,10 @@ func difference(before, after *view) (e Effect) {
 		case was.asks && !tool.asks:
 			e.Runs = append(e.Runs, tool.exposed)
 		}
-		delete(had, key)
 	}
-	for _, tool := range had {
-		e.Loses = append(e.Loses, tool.exposed)
+	for key, tool := range had {
+		if _, kept := has[key]; !kept {
+			e.Loses = append(e.Loses, tool.exposed)
+		}
 	}
-	for _, names := range [][]string{e.Gains, e.Loses, e.Asks, e.Runs} {
-		slices.Sort(names)
-	}
-	return e
 }

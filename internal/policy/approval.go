@@ -24,32 +24,42 @@ func (s setting) stricter(other setting) setting {
 }
 
 // strictest looks a key up in a map whose keys may differ only by case or spelling.
-func strictest(settings map[string]config.Mode, path string, matches func(key string) bool) (found setting) {
+func strictest(settings map[string]config.Mode, matches func(key string) bool) config.Mode {
+	var found setting
 	for key, mode := range settings {
 		if matches(key) {
-			found = found.stricter(setting{mode, path, path})
+			found = found.stricter(setting{mode: mode})
 		}
 	}
-	return found
+	return found.mode
+}
+
+func (q *question) audienceSetting(name string, mode config.Mode) setting {
+	if mode == "" {
+		return setting{}
+	}
+	path := audiencePath(q.trust) + name
+	return setting{mode, path, path}
 }
 
 func (q *question) approval() Decision {
-	rules, path := q.rules.Audiences[q.trust], "audiences."+string(q.trust)
-	overrides := q.overrides()
-	chosen := strictest(overrides, path+".toolOverrides", q.names.is)
+	rules, overrides := q.rules.Audiences[q.trust], q.overrides()
+	chosen := q.audienceSetting(".toolOverrides", strictest(overrides, q.names.is))
 	overridden := chosen.mode != ""
 	if !overridden {
-		chosen = strictest(rules.ServerDefaults, path+".serverDefaults", func(key string) bool { return strings.EqualFold(key, q.target.Server.Name) })
+		chosen = q.audienceSetting(".serverDefaults", strictest(rules.ServerDefaults, func(key string) bool { return strings.EqualFold(key, q.target.Server.Name) }))
 	}
 	explicit := chosen.mode != "" || q.target.Server.Entry.Approval != ""
 	if chosen.mode == "" {
-		chosen = setting{rules.Approval, path + ".approval", path + ".approval"}
+		chosen = q.audienceSetting(".approval", rules.Approval)
 	}
 	// A key that could mean another tool too can only tighten, and a pattern also gives way to the tool's own key.
-	chosen = chosen.stricter(strictest(overrides, path+".toolOverrides", func(key string) bool {
+	chosen = chosen.stricter(q.audienceSetting(".toolOverrides", strictest(overrides, func(key string) bool {
 		return q.names.fits(key) && (!overridden || !strings.Contains(key, "*"))
-	}))
-	chosen = chosen.stricter(setting{q.target.Server.Entry.Approval, q.serverPath(".approval"), "The server's approval"})
+	})))
+	if mode := q.target.Server.Entry.Approval; mode != "" {
+		chosen = chosen.stricter(setting{mode, q.serverPath(".approval"), "The server's approval"})
+	}
 
 	switch posture := q.subject.Posture; {
 	case posture == Full:
@@ -67,10 +77,11 @@ func (q *question) approval() Decision {
 }
 
 func (s setting) apply(target *Target) Decision {
+	if s.mode == "" {
+		return allow("", "Nothing asks for approval.")
+	}
 	d := Decision{Verdict: Allow, Path: s.path, Reason: s.source + " is " + string(s.mode) + "."}
 	switch s.mode {
-	case "":
-		return allow("", "Nothing asks for approval.")
 	case config.ModeAuto:
 		if d.Reason = s.source + " goes by annotations, and the tool is marked safe."; !target.harmless() {
 			d.Verdict, d.Reason = Ask, s.source+" goes by annotations, and the tool is not marked safe."

@@ -35,7 +35,10 @@ type Listed struct {
 }
 
 // Doubts finds the rules that match nothing. One that could match a server not yet listed is left alone.
-func (r *Rules) Doubts(servers []Listed) []Doubt {
+func (r *Rules) Doubts(servers []Listed) []Doubt { return r.DoubtsSince(&Rules{}, servers) }
+
+// DoubtsSince is Doubts, less the patterns that earlier rules had in the same place.
+func (r *Rules) DoubtsSince(earlier *Rules, servers []Listed) []Doubt {
 	c := &checker{rules: r, servers: servers}
 	c.spellings = sync.OnceValue(func() (all spellings) {
 		for _, s := range servers {
@@ -48,14 +51,19 @@ func (r *Rules) Doubts(servers []Listed) []Doubt {
 		slices.Sort(all.loose)
 		return all
 	})
-	c.toolRules("tools", r.Tools.Allow, r.Tools.AlsoAllow, r.Tools.Deny)
-	c.toolRules("tools.sandbox.tools", r.Tools.Sandbox.Tools.Allow, r.Tools.Sandbox.Tools.AlsoAllow, r.Tools.Sandbox.Tools.Deny)
+	before := earlier.patternLists()
+	for path, list := range r.patternLists() {
+		had := map[string]bool{}
+		for _, pattern := range before[path].patterns {
+			had[pattern] = true
+		}
+		c.patterns(path, slices.DeleteFunc(slices.Clone(list.patterns), func(pattern string) bool { return had[pattern] }), list.restricts)
+	}
 	for audience, rules := range r.Audiences {
-		path := "audiences." + string(audience)
+		path := audiencePath(audience)
 		c.serverNames(path+".servers", rules.Servers)
 		c.serverNames(path+".grants", slices.Collect(maps.Keys(rules.Grants)))
 		c.serverNames(path+".serverDefaults", slices.Collect(maps.Keys(rules.ServerDefaults)))
-		c.patterns(path+".toolOverrides", slices.Collect(maps.Keys(rules.ToolOverrides)), true)
 		for _, s := range servers {
 			key, tools, _ := entryFor(rules.Grants, s.Name)
 			c.upstreamNames(path+".grants."+key, s, tools)
@@ -63,10 +71,6 @@ func (r *Rules) Doubts(servers []Listed) []Doubt {
 	}
 	for name, agent := range r.Agents {
 		c.serverNames("agents."+name+".servers", agent.Servers)
-		c.toolRules("agents."+name+".tools", agent.Tools.Allow, agent.Tools.AlsoAllow, agent.Tools.Deny)
-	}
-	for name, role := range r.Roles {
-		c.patterns("roles."+name+".tools", role.Tools, false)
 	}
 	for _, s := range servers {
 		c.upstreamNames("mcp.servers."+s.Name+".toolFilter", s, slices.Concat(s.Entry.ToolFilter.Include, s.Entry.ToolFilter.Exclude))
@@ -81,12 +85,6 @@ type checker struct {
 	// spellings are those of every target, sorted.
 	spellings func() spellings
 	doubts    []Doubt
-}
-
-func (c *checker) toolRules(path string, allow, alsoAllow, deny []string) {
-	c.patterns(path+".allow", allow, false)
-	c.patterns(path+".alsoAllow", alsoAllow, false)
-	c.patterns(path+".deny", deny, true)
 }
 
 func (c *checker) patterns(path string, patterns []string, restricts bool) {

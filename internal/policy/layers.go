@@ -16,10 +16,20 @@ type question struct {
 	trust  config.Audience
 	target *Target
 	names  spellings
+	// terse is set if nobody will read why a layer lets the tool pass.
+	terse bool
 }
 
 func allow(path, reason string) Decision { return Decision{Verdict: Allow, Path: path, Reason: reason} }
 func deny(path, reason string) Decision  { return Decision{Verdict: Deny, Path: path, Reason: reason} }
+
+// pass is allow for a layer before the last. Wording its reason costs more than reaching its verdict.
+func (q *question) pass(words func() (path, reason string)) Decision {
+	if q.terse {
+		return Decision{Verdict: Allow}
+	}
+	return allow(words())
+}
 
 func quoted(s string) string { return `"` + s + `"` }
 
@@ -39,7 +49,7 @@ func (q *question) server() Decision {
 	case q.target.Withheld != "":
 		return deny(q.serverPath(""), q.target.Withheld)
 	}
-	return allow(q.serverPath(".enabled"), "The server is enabled.")
+	return q.pass(func() (string, string) { return q.serverPath(".enabled"), "The server is enabled." })
 }
 
 func (q *question) filter() Decision {
@@ -50,8 +60,10 @@ func (q *question) filter() Decision {
 			d = excluded
 		}
 	}
-	d.Path = q.serverPath(".toolFilter")
-	return d
+	if d.Verdict == Allow {
+		return q.pass(func() (string, string) { return q.serverPath(".toolFilter"), d.Reason })
+	}
+	return deny(q.serverPath(".toolFilter"), d.Reason)
 }
 
 // Filter judges an upstream name by a server's toolFilter alone.
@@ -77,14 +89,14 @@ func (q *question) toolRules(path string, rules config.ToolRules) Decision {
 		return deny(path+".profile", "The minimal profile in "+path+" hides MCP tools.")
 	}
 	if pattern, ok := q.allowed(rules.Allow); ok {
-		return allow(path+".allow", path+".allow has "+quoted(pattern)+".")
+		return q.pass(func() (string, string) { return path + ".allow", path + ".allow has " + quoted(pattern) + "." })
 	}
 	if pattern, ok := q.allowed(rules.AlsoAllow); ok {
-		return allow(path+".alsoAllow", path+".alsoAllow has "+quoted(pattern)+".")
+		return q.pass(func() (string, string) { return path + ".alsoAllow", path + ".alsoAllow has " + quoted(pattern) + "." })
 	} else if len(rules.Allow) > 0 {
 		return deny(path+".allow", path+".allow does not list it.")
 	}
-	return allow(path, "No rule in "+path+" is against it.")
+	return q.pass(func() (string, string) { return path, "No rule in " + path + " is against it." })
 }
 
 const profileMinimal = "minimal"
@@ -112,8 +124,10 @@ func (q *question) agent() Decision {
 	return q.toolRules("agents."+name+".tools", agent.Tools)
 }
 
+func audiencePath(audience config.Audience) string { return "audiences." + string(audience) }
+
 func (q *question) audience() Decision {
-	rules, path, who := q.rules.Audiences[q.trust], "audiences."+string(q.trust), "The "+string(q.trust)+" audience"
+	rules, path, who := q.rules.Audiences[q.trust], audiencePath(q.trust), "The "+string(q.trust)+" audience"
 	switch {
 	case !Admits(rules, q.target.Server.Name):
 		return deny(path+".servers", who+" does not have this server. An admin can open it in Settings → Access.")
@@ -122,7 +136,7 @@ func (q *question) audience() Decision {
 	case q.target.Server.KeepsLoginFrom(q.trust):
 		return deny(q.serverPath(".oauth.lendTo"), "The server's shared login has not been lent to the "+string(q.trust)+" audience.")
 	}
-	return allow(path, who+" has it.")
+	return q.pass(func() (string, string) { return audiencePath(q.trust), who + " has it." })
 }
 
 // KeepsLoginFrom reports whether the server has a shared login that an audience may not use.
@@ -139,7 +153,7 @@ func (q *question) role() Decision {
 	if _, listed := q.allowed(role.Tools); role.Tools != nil && !listed {
 		return deny("roles."+name+".tools", "The role "+name+" does not list it.")
 	}
-	return allow("roles."+name, "The role "+name+" may use it.")
+	return q.pass(func() (string, string) { return "roles." + name, "The role " + name + " may use it." })
 }
 
 // Sandboxed reports whether the sandbox gate applies. Under non-main, that is
@@ -161,7 +175,7 @@ func (q *question) sandbox() Decision {
 	}
 	for _, patterns := range [][]string{gate.Allow, gate.AlsoAllow} {
 		if pattern, ok := q.allowed(patterns); ok {
-			return allow(path, path+" allows "+quoted(pattern)+".")
+			return q.pass(func() (string, string) { return path, path + " allows " + quoted(pattern) + "." })
 		}
 	}
 	return deny(path, "The session is sandboxed, and "+path+" does not allow it.")

@@ -28,13 +28,27 @@ var reservedPrefixes = []string{"mcp", "skill"}
 func clean(name string) string { return cleanWith(name, '-') }
 
 func cleanWith(name string, substitute rune) string {
+	if isClean(name) {
+		return name
+	}
 	return strings.Map(func(r rune) rune {
-		if isLetter(r) || '0' <= r && r <= '9' || r == '_' || r == '-' {
+		if fitsName(r) {
 			return r
 		}
 		return substitute
 	}, strings.TrimSpace(name))
 }
+
+func isClean(name string) bool {
+	for i := range len(name) {
+		if !fitsName(rune(name[i])) {
+			return false
+		}
+	}
+	return true
+}
+
+func fitsName(r rune) bool { return isLetter(r) || '0' <= r && r <= '9' || r == '_' || r == '-' }
 
 func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 

@@ -51,7 +51,7 @@ func StandingOf(rules config.AudienceRules, server string) Standing {
 
 // OverrideOf returns the mode that an audience sets for this very tool.
 func OverrideOf(rules config.AudienceRules, t *Target) config.Mode {
-	return strictest(rules.ToolOverrides, "", spellingsOf(t).is).mode
+	return strictest(rules.ToolOverrides, spellingsOf(t).is)
 }
 
 // Permission changes what one audience may do with one server. Its parts apply

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -152,6 +153,7 @@ func ask(rules *Rules, subject *Subject, audience config.Audience, target *Targe
 }
 
 func (q *question) decide(without ...Layer) (d Decision) {
+	q.terse = true
 	for _, layer := range layers {
 		if d.Verdict != Deny && !slices.Contains(without, layer.name) {
 			d = layer.judge(q)
@@ -170,6 +172,16 @@ func Explain(rules *Rules, subject *Subject, target *Target) []Decision {
 		verdicts[i].Layer = layer.name
 	}
 	return verdicts
+}
+
+// SameFor reports whether two sets of rules agree on all that a session's decisions read.
+func (r *Rules) SameFor(other *Rules, subject *Subject) bool {
+	read := func(r *Rules) []any {
+		agent, agentExists := r.Agents[subject.Agent]
+		role, roleExists := r.Roles[subject.Role]
+		return []any{r.Enabled, r.Tools, agent, agentExists, role, roleExists, r.Audiences[r.AudienceOf(subject)]}
+	}
+	return reflect.DeepEqual(read(r), read(other))
 }
 
 // Narrower returns the less trusted of two audiences. An unknown one counts as public.

@@ -163,3 +163,26 @@ func TestNamesAreValidUniqueAndIndependentOfOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestRulesThatAreTheSameForASessionDecideAlike(t *testing.T) {
+	same := 0
+	rapid.Check(t, func(t *rapid.T) {
+		w, other := drawWorld(t), drawWorld(t).rules
+		mixed := *w.rules
+		policytest.Pick(t,
+			func() { mixed.Enabled = !mixed.Enabled }, func() { mixed.Tools = other.Tools }, func() { mixed.Agents = other.Agents },
+			func() { mixed.Roles = other.Roles }, func() { mixed.Audiences = other.Audiences },
+		)()
+		if next := NewRules(mixed.Enabled, mixed.Policy); next.SameFor(w.rules, w.subject) {
+			same++
+			for _, target := range w.targets {
+				if was, now := Decide(w.rules, w.subject, target), Decide(next, w.subject, target); was != now {
+					t.Fatalf("%+v became %+v", was, now)
+				}
+			}
+		}
+	})
+	if same < 40 {
+		t.Errorf("only %d pairs were the same, so little was tested", same)
+	}
+}

@@ -26,34 +26,57 @@ type heads struct {
 // NewRules prepares rules for many decisions. The policy must not be changed in place afterwards.
 func NewRules(enabled bool, p config.Policy) *Rules {
 	r := &Rules{Enabled: enabled, Policy: p, heads: map[listID]heads{}, overrideKeys: map[config.Audience][]string{}}
-	r.file(p.Tools.Allow, p.Tools.AlsoAllow, p.Tools.Deny, p.Tools.Sandbox.Tools.Allow, p.Tools.Sandbox.Tools.AlsoAllow, p.Tools.Sandbox.Tools.Deny)
-	for _, agent := range p.Agents {
-		r.file(agent.Tools.Allow, agent.Tools.AlsoAllow, agent.Tools.Deny)
-	}
-	for _, role := range p.Roles {
-		r.file(role.Tools)
-	}
 	for audience, rules := range p.Audiences {
 		r.overrideKeys[audience] = slices.Collect(maps.Keys(rules.ToolOverrides))
-		r.file(r.overrideKeys[audience])
+	}
+	for _, list := range r.patternLists() {
+		r.file(list.patterns)
 	}
 	return r
 }
 
-func (r *Rules) file(lists ...[]string) {
-	for _, patterns := range lists {
-		if len(patterns) < longList {
-			continue
-		}
-		h := heads{places: map[string][]int{}}
-		for i, pattern := range patterns {
-			head := headOf(pattern)
-			if h.places[head] = append(h.places[head], i); !slices.Contains(h.lengths, len(head)) {
-				h.lengths = append(h.lengths, len(head))
-			}
-		}
-		r.heads[listID{&patterns[0], len(patterns)}] = h
+// patternList is a list of patterns for exposed names.
+type patternList struct {
+	patterns  []string
+	restricts bool
+}
+
+// patternLists returns every one, by its place in the document.
+func (r *Rules) patternLists() map[string]patternList {
+	all := map[string]patternList{}
+	add := func(path string, allow, alsoAllow, deny []string) {
+		all[path+".allow"], all[path+".alsoAllow"], all[path+".deny"] = patternList{allow, false}, patternList{alsoAllow, false}, patternList{deny, true}
 	}
+	add("tools", r.Tools.Allow, r.Tools.AlsoAllow, r.Tools.Deny)
+	add("tools.sandbox.tools", r.Tools.Sandbox.Tools.Allow, r.Tools.Sandbox.Tools.AlsoAllow, r.Tools.Sandbox.Tools.Deny)
+	for name, agent := range r.Agents {
+		add("agents."+name+".tools", agent.Tools.Allow, agent.Tools.AlsoAllow, agent.Tools.Deny)
+	}
+	for name, role := range r.Roles {
+		all["roles."+name+".tools"] = patternList{role.Tools, false}
+	}
+	for audience, rules := range r.Audiences {
+		keys, filed := r.overrideKeys[audience]
+		if !filed {
+			keys = slices.Collect(maps.Keys(rules.ToolOverrides))
+		}
+		all[audiencePath(audience)+".toolOverrides"] = patternList{keys, true}
+	}
+	return all
+}
+
+func (r *Rules) file(patterns []string) {
+	if len(patterns) < longList {
+		return
+	}
+	h := heads{places: map[string][]int{}}
+	for i, pattern := range patterns {
+		head := headOf(pattern)
+		if h.places[head] = append(h.places[head], i); !slices.Contains(h.lengths, len(head)) {
+			h.lengths = append(h.lengths, len(head))
+		}
+	}
+	r.heads[listID{&patterns[0], len(patterns)}] = h
 }
 
 // headOf is what every name that matches a pattern starts with, whether or not its spaces count.
