@@ -29,8 +29,15 @@ type Concealed struct {
 // ones wherever they occur. tag returns hex digits that tell one secret from
 // another and give nothing away.
 func Conceal(text []byte, known []string, tag func(secret string) string) Concealed {
-	src := string(text)
-	spans := secretsIn(text)
+	return conceal(string(text), secretsIn(text), known, tag)
+}
+
+// Conceal is the function of that name for the document's text, which it searches only once.
+func (d *Document) Conceal(known []string, tag func(secret string) string) Concealed {
+	return conceal(string(d.Text), slices.Clone(d.secrets()), known, tag)
+}
+
+func conceal(src string, spans []span, known []string, tag func(secret string) string) Concealed {
 	known = slices.Clone(known)
 	for _, s := range spans {
 		known = append(known, src[s.start:s.end], authScheme.ReplaceAllString(src[s.start:s.end], ""))
@@ -112,12 +119,16 @@ func secretsIn(text []byte) (found []span) {
 func echoesIn(text string, values []string) (found []span) {
 	const shortest = 8
 	byStart := map[string][]string{}
+	var starts [256][256]bool // by its first two bytes, most of the text needs no lookup
 	for _, value := range values {
 		if len(value) >= shortest && !slices.Contains(byStart[value[:shortest]], value) {
-			byStart[value[:shortest]] = append(byStart[value[:shortest]], value)
+			byStart[value[:shortest]], starts[value[0]][value[1]] = append(byStart[value[:shortest]], value), true
 		}
 	}
 	for i := 0; i+shortest <= len(text); i++ {
+		if !starts[text[i]][text[i+1]] {
+			continue
+		}
 		for _, value := range byStart[text[i:i+shortest]] {
 			if strings.HasPrefix(text[i:], value) {
 				found = append(found, span{i, i + len(value)})

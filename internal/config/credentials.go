@@ -23,9 +23,7 @@ var (
 	fileSuffix = regexp.MustCompile(`\.\w{2,4}$`)
 	plainURL   = regexp.MustCompile(`^[a-z][a-z0-9+]*://[^\s?#@]*$`)
 	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
-	assignment = regexp.MustCompile(`([\w.-]+)(=|["']?: *| +)(["']?)`)
 	urlForm    = regexp.MustCompile(`://[^\s"']+`)
-	longWord   = regexp.MustCompile(`[\w-]{20,}`)
 	randomRun  = regexp.MustCompile(`[A-Za-z0-9]{16,}|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 )
 
@@ -89,11 +87,11 @@ func findCredentials(text string) []span {
 		}
 	}
 	covered := 0
-	for _, m := range assignment.FindAllStringSubmatchIndex(text, -1) {
-		if m[0] < covered {
+	for a := range assignments(text) {
+		if a.start < covered {
 			continue
 		}
-		if s, ok := assignedSecret(text, m); ok {
+		if s, ok := a.secretIn(text); ok {
 			found, covered = append(found, s), s.end
 		}
 	}
@@ -102,30 +100,31 @@ func findCredentials(text string) []span {
 
 func randomWords(text string, start, end int) []span {
 	var found []span
-	for _, m := range longWord.FindAllStringIndex(text[start:end], -1) {
-		if looksRandom(text[start+m[0] : start+m[1]]) {
-			found = append(found, span{start + m[0], start + m[1]})
+	const shortest = 20
+	for word := range runs(text[start:end], isWordByte) {
+		if word = (span{start + word.start, start + word.end}); word.end-word.start >= shortest && looksRandom(text[word.start:word.end]) {
+			found = append(found, word)
 		}
 	}
 	return found
 }
 
-// assignedSecret finds the value after one match of assignment, if its name is a secret's.
-func assignedSecret(text string, m []int) (span, bool) {
-	name, operator, quote := text[m[2]:m[3]], text[m[4]:m[5]], text[m[6]:m[7]]
+// secretIn finds the value that follows, if the name is a secret's.
+func (a assignment) secretIn(text string) (span, bool) {
+	name, operator, quote := a.name, a.operator, a.quote
 	isFlag := name[0] == '-'
-	isHost := operator == ":" && (strings.HasSuffix(text[:m[0]], "/") || strings.HasSuffix(text[:m[0]], "@"))
-	takesNoValue := operator[0] == ' ' && (!isFlag || strings.HasPrefix(text[m[1]:], "--"))
+	isHost := operator == ":" && (strings.HasSuffix(text[:a.start], "/") || strings.HasSuffix(text[:a.start], "@"))
+	takesNoValue := operator[0] == ' ' && (!isFlag || strings.HasPrefix(text[a.end:], "--"))
 	if takesNoValue || isHost || !isSecretName(name) {
 		return span{}, false
 	}
-	start := m[1] + len(authScheme.FindString(text[m[1]:]))
+	start := a.end + len(authScheme.FindString(text[a.end:]))
 	stops := cmp.Or(quote, " \t\r\n\"'")
 	switch {
 	case quote != "":
-	case m[0] == 0 && operator[0] != ' ' && (isFlag || operator != "="): // a whole argument
+	case a.start == 0 && operator[0] != ' ' && (isFlag || operator != "="): // a whole argument
 		stops = ""
-	case m[0] > 0 && strings.IndexByte("?&#;", text[m[0]-1]) >= 0:
+	case a.start > 0 && strings.IndexByte("?&#;", text[a.start-1]) >= 0:
 		stops += "&#;"
 	}
 	end := len(text)
@@ -164,6 +163,9 @@ func merged(spans []span) []span {
 // literalSecrets finds the secrets that a value in source form spells out
 // around its references, or in their defaults.
 func (s slot) literalSecrets() []span {
+	if !strings.Contains(s.value, "${") && !strings.Contains(s.value, "\x00") {
+		return s.secretSpans(s.value)
+	}
 	hidden := []byte(s.value) // with each reference's name blanked out
 	for _, p := range splitReferences(s.value) {
 		if p.isReference {
@@ -207,11 +209,17 @@ func (s slot) secretValues() []string {
 
 // replaceSpans rewrites sorted, disjoint spans of text.
 func replaceSpans(text string, spans []span, replace func(string) string) string {
+	if len(spans) == 0 {
+		return text
+	}
 	var out strings.Builder
+	out.Grow(len(text))
 	done := 0
 	for _, s := range spans {
-		out.WriteString(text[done:s.start] + replace(text[s.start:s.end]))
+		out.WriteString(text[done:s.start])
+		out.WriteString(replace(text[s.start:s.end]))
 		done = s.end
 	}
-	return out.String() + text[done:]
+	out.WriteString(text[done:])
+	return out.String()
 }

@@ -36,6 +36,8 @@ type Document struct {
 	// Overrides are in force in the fields above, but not in Text.
 	Overrides []Override
 
+	// secrets are the places in Text that hold one.
+	secrets func() []span
 	written *Document
 	byName  map[string]*Server // by lower-cased name
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func MaskText(text []byte) []byte {
 func commentBlocks(text []byte) []span {
 	var blocks []span
 	for _, c := range json5.Comments(text) {
-		if last := len(blocks) - 1; last >= 0 && strings.TrimSpace(string(text[blocks[last].end:c[0]])) == "" {
+		if last := len(blocks) - 1; last >= 0 && len(bytes.TrimSpace(text[blocks[last].end:c[0]])) == 0 {
 			blocks[last].end = c[1]
 		} else {
 			blocks = append(blocks, span{c[0], c[1]})
@@ -104,15 +105,33 @@ func maskLoose(text string) string { return replaceSpans(text, looseSecrets(text
 
 // looseSecrets finds the secrets in text of no known structure, and errs toward hiding.
 func looseSecrets(text string) []span {
-	hidden := anyMention.ReplaceAllStringFunc(text, func(ref string) string {
-		_, fallback, _ := strings.Cut(ref, ":-")
-		return strings.Repeat("\x00", len(ref)-len(fallback)) + strings.Replace(fallback, "}", "\x00", 1)
-	})
+	hidden := text
+	if strings.Contains(text, "${") {
+		hidden = anyMention.ReplaceAllStringFunc(text, func(ref string) string {
+			_, fallback, _ := strings.Cut(ref, ":-")
+			return strings.Repeat("\x00", len(ref)-len(fallback)) + strings.Replace(fallback, "}", "\x00", 1)
+		})
+	}
 	found := append(findCredentials(hidden), randomWords(hidden, 0, len(hidden))...)
 	found = slices.DeleteFunc(found, func(s span) bool { return strings.Contains(hidden[s.start:s.end], "\x00") })
+	for s := range statements(text) {
+		if mayQuoteAValue(text[s.start:s.end]) {
+			found = append(found, quotedSecrets(text[s.start:s.end], s.start)...)
+		}
+	}
+	return merged(found)
+}
+
+// mayQuoteAValue is true of all that looseString, looseOption or looseLine matches.
+func mayQuoteAValue(text string) bool {
+	return strings.ContainsAny(text, `"'`) && (strings.ContainsAny(text, ":=") || strings.Contains(text, `"-`) || strings.Contains(text, "'-"))
+}
+
+// quotedSecrets finds the secrets among the quoted values of a text that starts at offset.
+func quotedSecrets(text string, offset int) (found []span) {
 	add := func(s slot, start int) {
 		for _, secret := range s.literalSecrets() {
-			found = append(found, span{start + secret.start, start + secret.end})
+			found = append(found, span{offset + start + secret.start, offset + start + secret.end})
 		}
 	}
 	for _, m := range looseString.FindAllStringSubmatchIndex(text, -1) {
@@ -130,5 +149,5 @@ func looseSecrets(text string) []span {
 	for _, m := range looseLine.FindAllStringSubmatchIndex(text, -1) {
 		add(slot{role: roleValue, name: text[m[2]:m[3]], value: text[m[4]:m[5]]}, m[4])
 	}
-	return merged(found)
+	return found
 }

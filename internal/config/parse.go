@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -41,6 +42,7 @@ func parse(text []byte, amend func(root *json5.Node) error) (*Document, error) {
 		ConnectTimeout: 30 * time.Second, RequestTimeout: time.Minute,
 		IdleTimeout: 30 * time.Minute, ApprovalTimeout: 2 * time.Minute,
 		Env: map[string]string{}, byName: map[string]*Server{},
+		secrets: sync.OnceValue(func() []span { return secretsIn(text) }),
 	}
 	// Text that cannot be raising the limit is refused unread.
 	if len(text) > d.Limits.DocumentBytes && !bytes.Contains(text, []byte("documentBytes")) {

@@ -100,7 +100,7 @@ func referenceAt(value string, start, end int) part {
 }
 
 func hasReference(value string) bool {
-	return slices.ContainsFunc(splitReferences(value), func(p part) bool { return p.isReference })
+	return strings.Contains(value, "${") && slices.ContainsFunc(splitReferences(value), func(p part) bool { return p.isReference })
 }
 
 func onlyReference(value string) bool {

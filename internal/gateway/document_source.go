@@ -52,10 +52,10 @@ func (g *Gateway) conceal(text []byte) config.Concealed { return g.concealer()(t
 // concealer is conceal for several texts. It searches the document in force only once.
 func (g *Gateway) concealer() func(text []byte) config.Concealed {
 	tag := func(secret string) string { return g.versionOf([]byte(secret))[:10] }
-	known, inForce := slices.AppendSeq(g.options.Redactor.Values(), maps.Values(g.secrets)), g.state.Load().doc.Text
-	present := config.Conceal(inForce, known, tag)
+	known, inForce := slices.AppendSeq(g.options.Redactor.Values(), maps.Values(g.secrets)), g.state.Load().doc
+	present := inForce.Conceal(known, tag)
 	return func(text []byte) config.Concealed {
-		if bytes.Equal(text, inForce) {
+		if bytes.Equal(text, inForce.Text) {
 			return present
 		}
 		return config.Conceal(text, slices.Concat(known, present.Secrets()), tag)
@@ -73,7 +73,15 @@ func (g *Gateway) Source(ctx context.Context, actor auth.User) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	return Source{g.documentName(), g.conceal(text).Text, g.versionOf(text), review(parseDocument(text)), g.state.Load().doc.Overrides}, nil
+	return Source{g.documentName(), g.conceal(text).Text, g.versionOf(text), review(g.parsed(text)), g.state.Load().doc.Overrides}, nil
+}
+
+// parsed is parseDocument, which the document in force does not need again.
+func (g *Gateway) parsed(text []byte) (*config.Document, error) {
+	if doc := g.state.Load().doc; bytes.Equal(text, doc.Text) {
+		return doc, nil
+	}
+	return parseDocument(text)
 }
 
 func review(doc *config.Document, err error) (r Review) {

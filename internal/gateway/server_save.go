@@ -36,7 +36,11 @@ type Draft struct {
 // versionOf is keyed, as the value may hold a guessable secret.
 func (g *Gateway) versionOf(value any) string {
 	mac := hmac.New(sha256.New, g.store.DeriveKey("entry versions"))
-	mac.Write(wire.Encode(value))
+	text, isText := value.([]byte)
+	if !isText {
+		text = wire.Encode(value)
+	}
+	mac.Write(text)
 	return hex.EncodeToString(mac.Sum(nil)[:12])
 }
 

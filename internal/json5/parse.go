@@ -32,7 +32,7 @@ func Parse(text []byte) (*Node, error) {
 
 // Comments returns the start and end offsets of each comment in valid text.
 func Comments(text []byte) [][2]int {
-	p := &parser{src: string(text)}
+	p := &parser{src: string(text), comments: [][2]int{}}
 	if _, err := p.document(); err != nil {
 		return nil
 	}
@@ -45,7 +45,7 @@ type parser struct {
 	src      string
 	pos      int
 	err      *Error
-	comments [][2]int
+	comments [][2]int // kept only if not nil
 	// The zero-based place of offset seen.
 	seen, line, column int
 }
@@ -54,10 +54,12 @@ func (p *parser) document() (*Node, error) {
 	if head := p.src[:min(2, len(p.src))]; head == "\xff\xfe" || head == "\xfe\xff" || strings.Contains(head, "\x00") {
 		p.fail(0, "the text is encoded as UTF-16; save it as UTF-8")
 	}
-	for i, r := range p.src {
-		if r == utf8.RuneError && !strings.HasPrefix(p.src[i:], "\uFFFD") {
-			p.fail(i, "the text is not valid UTF-8 here; save it as UTF-8")
-			break
+	if !utf8.ValidString(p.src) {
+		for i, r := range p.src {
+			if r == utf8.RuneError && !strings.HasPrefix(p.src[i:], "\uFFFD") {
+				p.fail(i, "the text is not valid UTF-8 here; save it as UTF-8")
+				break
+			}
 		}
 	}
 	p.skip()
@@ -132,7 +134,9 @@ func (p *parser) skip() {
 		if size == 0 {
 			break
 		}
-		p.comments = append(p.comments, [2]int{p.pos, p.pos + size})
+		if p.comments != nil {
+			p.comments = append(p.comments, [2]int{p.pos, p.pos + size})
+		}
 		p.pos += size
 	}
 	if strings.HasPrefix(p.src[p.pos:], "/*") {
@@ -160,7 +164,9 @@ func commentSize(s string) int {
 	return 0
 }
 
-func isNewline(r rune) bool { return strings.ContainsRune(newlines, r) }
+func isNewline(r rune) bool {
+	return (r < ' ' || r > unicode.MaxASCII) && strings.ContainsRune(newlines, r)
+}
 
 func (p *parser) node() *Node {
 	n := &Node{from: p.pos}
