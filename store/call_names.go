@@ -8,15 +8,11 @@ import (
 )
 
 // addNameCounts adds calls, or with a sign of -1 takes them away.
-func (s *Store) addNameCounts(ctx context.Context, tx *sql.Tx, counts map[nameKey]*nameCount, sign int64) error {
-	rows := make([][]any, 0, len(counts))
-	for k, n := range counts {
-		rows = append(rows, []any{k.name, k.user, k.session, k.server, k.outcome, sign * n.calls, n.first, n.last})
-	}
+func (s *Store) addNameCounts(ctx context.Context, tx *sql.Tx, sums *callSums, sign int64) error {
 	return s.insertRows(ctx, tx, `
 		INSERT INTO call_names VALUES %s ON CONFLICT (name, user_id, session_id, server, outcome)
 		DO UPDATE SET calls = call_names.calls + excluded.calls,
-			last_id = CASE WHEN excluded.calls > 0 THEN excluded.last_id ELSE call_names.last_id END`, rows)
+			last_id = CASE WHEN excluded.calls > 0 THEN excluded.last_id ELSE call_names.last_id END`, sums.nameRows(sign))
 }
 
 // stretchesWithName is stretchesWith for a search.

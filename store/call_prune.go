@@ -35,7 +35,7 @@ func (s *Store) pruneUpTo(ctx context.Context, tx *sql.Tx, last int64) error {
 	}
 	counted, err := sumRows(ctx, tx, 0, min(mark, last))
 	if err == nil {
-		err = s.addNameCounts(ctx, tx, counted.names, -1)
+		err = s.addNameCounts(ctx, tx, counted, -1)
 	}
 	if err != nil {
 		return err

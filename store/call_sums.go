@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -23,7 +26,8 @@ type nameKey struct {
 // nameCount is one row of call_names. Its calls lie between first and last, which pruning does not narrow.
 type nameCount struct{ calls, first, last int64 }
 
-// callSums is what a stretch of the log adds to call_totals and call_names.
+// callSums is what a stretch of the log adds to call_totals and call_names. Its rows come about
+// in the order of their keys, so that each statement changes few pages.
 type callSums struct {
 	totals map[totalKey]*total
 	names  map[nameKey]*nameCount
@@ -71,8 +75,17 @@ func entryOf[K comparable, V any](all map[K]*V, key K) *V {
 }
 
 func (sums *callSums) totalRows() (rows [][]any) {
-	for k, t := range sums.totals {
+	for _, k := range slices.SortedFunc(maps.Keys(sums.totals), func(a, b totalKey) int { return cmp.Or(cmp.Compare(a.span, b.span), cmp.Compare(a.start, b.start)) }) {
+		t := sums.totals[k]
 		rows = append(rows, []any{k.span, k.start, k.user, k.session, k.server, k.outcome, t.calls, t.durationUs})
+	}
+	return rows
+}
+
+func (sums *callSums) nameRows(sign int64) (rows [][]any) {
+	for _, k := range slices.SortedFunc(maps.Keys(sums.names), func(a, b nameKey) int { return cmp.Compare(a.name, b.name) }) {
+		n := sums.names[k]
+		rows = append(rows, []any{k.name, k.user, k.session, k.server, k.outcome, sign * n.calls, n.first, n.last})
 	}
 	return rows
 }

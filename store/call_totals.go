@@ -76,7 +76,7 @@ func (s *Store) sumBetween(ctx context.Context, mark, upTo int64) error {
 			DO UPDATE SET calls = call_totals.calls + excluded.calls, duration_us = call_totals.duration_us + excluded.duration_us`, sums.totalRows()); err != nil {
 			return err
 		}
-		if err := s.addNameCounts(ctx, tx, sums.names, +1); err != nil {
+		if err := s.addNameCounts(ctx, tx, sums, +1); err != nil {
 			return err
 		}
 		// Last, as calls wait for this row.
