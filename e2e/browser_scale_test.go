@@ -71,7 +71,6 @@ func TestBrowserSavesADocumentUpToItsLimit(t *testing.T) {
 	t.Parallel()
 	c, b := signedIn(t, nil)
 	b.open("/settings/config")
-	// The form is posted without the editor, in which Chromium is slow to lay out so much.
 	save := func(bytes int) string {
 		return evaluate[string](b, `async bytes => {
 			const body = new FormData(document.querySelector('#config'));
