@@ -136,7 +136,7 @@ func configEditor(source gateway.Source) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</div><div id=\"config-parts\" class=\"editor-title\" hidden><div class=\"row wrap\"><select aria-label=\"The part that is shown\"></select> <input type=\"search\" form=\"config-find\" aria-label=\"Find in the whole document\" placeholder=\"Find in the whole document\"> <span class=\"hint\">A long document is shown in parts, and saved whole.</span></div></div><ui-editor><div class=\"gutter\" aria-hidden=\"true\"></div><textarea name=\"text\" aria-label=\"The document\" wrap=\"off\" spellcheck=\"false\" autocomplete=\"off\" autocapitalize=\"off\"></textarea><div hidden>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</div><div id=\"config-parts\" class=\"editor-title\" hidden><div class=\"row wrap\"><select class=\"input\" aria-label=\"The part that is shown\"></select> <input class=\"input\" type=\"search\" form=\"config-find\" aria-label=\"Find in the whole document\" placeholder=\"Find in the whole document\"> <span class=\"hint\">A long document is shown in parts, and saved whole.</span></div></div><ui-editor><div class=\"gutter\" aria-hidden=\"true\"></div><textarea name=\"text\" aria-label=\"The document\" wrap=\"off\" spellcheck=\"false\" autocomplete=\"off\" autocapitalize=\"off\"></textarea><div hidden>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -3,9 +3,10 @@ package cli
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -68,17 +69,39 @@ func table[T any](a *app, items []T, empty, header string, row func(T) []any) {
 		return
 	}
 	const widestCell = 200
-	out := bufio.NewWriterSize(a.Stdout, 64<<10) // tabwriter writes each cell, and its padding, by itself
-	defer out.Flush()
-	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	defer columns.Flush()
-	fmt.Fprintln(columns, header)
+	lines := append(make([][]string, 0, 1+len(items)), strings.Split(header, "\t"))
 	for _, item := range items {
-		var cells []string
-		for _, value := range row(item) {
-			cells = append(cells, plain.Line(fmt.Sprint(value), widestCell))
+		values := row(item)
+		cells := make([]string, len(values))
+		for i, value := range values {
+			cells[i] = plain.Line(fmt.Sprint(value), widestCell)
 		}
-		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+		lines = append(lines, cells)
+	}
+	printColumns(a.Stdout, lines)
+}
+
+// printColumns pads each cell but a line's last to the widest of its column.
+func printColumns(to io.Writer, lines [][]string) {
+	const gap = 2
+	var widths []int
+	for _, cells := range lines {
+		for i, cell := range cells {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	out := bufio.NewWriterSize(to, 64<<10)
+	defer out.Flush()
+	for _, cells := range lines {
+		for i, cell := range cells {
+			if _, _ = out.WriteString(cell); i < len(cells)-1 {
+				_, _ = out.WriteString(strings.Repeat(" ", widths[i]+gap-utf8.RuneCountInString(cell)))
+			}
+		}
+		_ = out.WriteByte('\n')
 	}
 }
 
