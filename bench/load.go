@@ -133,7 +133,7 @@ const longestRound = 2 * time.Minute
 // sample is the outcome of one round.
 type sample struct {
 	cpu, besideCPU, latency time.Duration
-	perSecond                 float64
+	perSecond               float64
 }
 
 // load keeps every client busy for a time, which also bounds it.

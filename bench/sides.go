@@ -17,7 +17,7 @@ import (
 type side struct {
 	name, url, token, prefix string
 	pid                      int
-	beside companion
+	beside                   companion
 	// sse is set for a gateway that speaks only the old HTTP+SSE transport.
 	sse bool
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"mcpconsole/e2e/mock"
@@ -16,7 +17,7 @@ func TestCallToAnOfflineNodeSaysSo(t *testing.T) {
 	m := c.startNode("laptop", merged(object{"old": stdioMock(t, mock.Options{})}, servers))
 	c.await(onLaptop, "connected")
 	c.await("node:laptop/old", "connected")
-	m.writeDocument(withServers(servers))
+	must(t, os.WriteFile(m.documentPath(), []byte(toJSON(withServers(servers))), 0o600))
 	c.await("node:laptop/old", "absent")
 	c.run("mcp", "tools", onLaptop, "--grant", "echo", "--audience", "team")
 	admin, team := c.connect(c.newToken("own"), modern), c.connect(c.newToken("ci", object{"audience": "team"}), legacy)
