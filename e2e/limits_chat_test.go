@@ -5,6 +5,8 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -126,6 +128,15 @@ func TestLimitsOfWhatAChatLists(t *testing.T) {
 	mustHold(t, v.read(t, "/chat/"+k.id, nil), "?last=")
 	mustCount(t, chats.call("messages_read", object{"session_key": k.id}), `"role"`, 20)
 	mustCount(t, chats.call("events_poll", nil), `"cursor"`, 20)
+
+	// The console's own wait is tried on the clock, so this need only ask for the right one.
+	asked := &output{}
+	watched := serveHTTP(t, &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		fmt.Fprintln(asked, r.In.URL.Query().Get("waitMs"))
+		r.SetURL(&url.URL{Scheme: "http", Host: strings.TrimPrefix(c.url, "http://")})
+	}})
+	c.mcpServe("--url", watched, "--token", c.adminToken()).call("events_wait", nil)
+	mustHold(t, asked.String(), "30000\n")
 
 	for range 199 {
 		c.talk().send("/mcp status")

@@ -97,7 +97,8 @@ func (a *answer) read(response *http.Response, heard func(grew bool)) error {
 		if !stream.Next() {
 			if body.N == 0 {
 				return fault.New(fault.Limit, "The model's stream passed the limit of %d MB, and was cut off.", maxStream>>20)
-			} else if stream.Err() == nil && a.size == 0 && a.finish == "" {
+			}
+			if stream.Err() == nil && a.size == 0 && a.finish == "" {
 				return fault.New(fault.Unavailable, "The endpoint answered, but not with a streamed chat completion. Check its URL, which usually ends in /v1.")
 			} else if !errors.Is(stream.Err(), bufio.ErrTooLong) {
 				return stream.Err()
