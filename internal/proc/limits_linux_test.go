@@ -36,7 +36,7 @@ func TestLimitsOfAStop(t *testing.T) {
 			synctest.Wait()
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			got := "waiting"
-			if g.watcher.ProcessState != nil {
+			if syscall.Kill(g.watcher.Process.Pid, 0) != nil {
 				got = "killed"
 			} else if strings.Contains(string(status), "ShdPnd:\t0000000000004000") {
 				got = "asked"
