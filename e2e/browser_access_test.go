@@ -39,6 +39,7 @@ func TestAccessGridInBrowser(t *testing.T) {
 	c.newToken("late", object{"audience": "team"})
 	b.clickText(".reviewing button", "Save")
 	b.waitText(".reviewing", "nothing was saved")
+	b.look("access-review-stale")
 	b.fill(".reviewing select", "shared")
 	b.saveReview("ci (admin), late (admin)")
 	b.waitFor(`[aria-label="Open files to team"][aria-checked=true]`)
@@ -77,6 +78,7 @@ func TestAccessEditorsInBrowser(t *testing.T) {
 	b.fill("[name=deny]", " files__re* \n\nfile__big")
 	review()
 	b.waitText(".reviewing", `Did you mean "files__big"?`)
+	b.look("access-review-doubt")
 	b.clickText(".reviewing button", "Back")
 	b.waitFor("[name=deny]")
 	review()
@@ -110,6 +112,8 @@ func TestAccessEditorsInBrowser(t *testing.T) {
 	b.saveReview("No present session")
 	c.connect(c.newToken("none", object{"agent": "empty"}), modern).mustList("")
 	b.click(`[aria-label="Edit the agent empty"]`)
+	b.waitText(".editor button", "Remove")
+	b.look("access-agent-edit")
 	b.clickText(".editor button", "Remove")
 	b.saveReview("agents.empty removed")
 
@@ -122,9 +126,11 @@ func TestAccessEditorsInBrowser(t *testing.T) {
 
 	b.click(`[aria-label="Edit the sandbox gate"]`)
 	b.fill(".editor [name=mode]", "all")
+	b.look("access-sandbox")
 	review()
 	b.saveReview("and so stopped: files")
 	c.await("files", "disabled")
+	b.look("access-rules")
 	mustHold(t, c.document(), "// kept")
 }
 
@@ -142,6 +148,7 @@ func TestAcceptingInBrowser(t *testing.T) {
 	cl.mustList("mail__send")
 	b.clickText("button", "Accept 2 tools")
 	b.waitText("main", "Nothing waits")
+	b.look("changes-empty")
 	cl.mustList("mail__send", "mail__send", "mail__send_later")
 
 	writeAgentFile(t, c.home, "notes", mock.Options{}, "    env: {NOTES: '${HOME}', API_TOKEN: a-typed-secret}\n")
@@ -158,6 +165,7 @@ func TestAcceptingInBrowser(t *testing.T) {
 	b.waitText(".diff", "swapped")
 	b.click("#accept")
 	b.waitText("#agents", "Accepted")
+	b.look("access-accepted")
 	b.open("/settings/mcp")
 	b.waitText("#servers", "From "+path)
 	c.await(c.agentFile(path).Servers[0].Name, "connected")
@@ -166,6 +174,7 @@ func TestAcceptingInBrowser(t *testing.T) {
 	must(t, os.WriteFile(path, []byte("mcpServers:\n\tnotes:"), 0o600))
 	b.clickText("#notices a", "mcp-config.yaml")
 	b.waitText(".banner", "line 2")
+	b.look("agent-file-broken")
 }
 
 func TestActivityInBrowser(t *testing.T) {

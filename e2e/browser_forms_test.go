@@ -17,6 +17,7 @@ func TestBrowserFailedProbeKeepsInput(t *testing.T) {
 	b.fill("[name=text]", "{ broken")
 	b.click("#paste > .row > button")
 	b.waitFor("[name=text][aria-invalid]")
+	b.look("add-unreadable")
 
 	b.paste(`node -e 'console.error("no licence key"); process.exit(3)'`)
 	b.fill("[name=name]", "crashy")
@@ -63,6 +64,7 @@ func TestBrowserSnippetIsReviewedBeforeItRuns(t *testing.T) {
 	b.fill(".pair + .pair [name=envValue]", "--inspect")
 	b.click("#save")
 	b.waitText("#review", "NODE_OPTIONS is dropped")
+	b.look("add-warned")
 	if b.waitText("ui-toast", "Nothing has run"); strings.Contains(c.document(), "files") {
 		t.Fatal("it was saved before its warning was seen")
 	}

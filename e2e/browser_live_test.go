@@ -40,6 +40,7 @@ func TestBrowserServerTable(t *testing.T) {
 	b.click("#dialog [aria-label=Close]")
 	b.click(row("files") + " [aria-label=Probe]")
 	b.waitText("#dialog", "The server works")
+	b.look("probe-passed")
 	b.click("#dialog [aria-label=Close]")
 
 	pid := c.server("files").PID

@@ -28,6 +28,7 @@ func TestBrowserFindsTheBrokenAmong200Servers(t *testing.T) {
 	b.until(rowsAre, 10)
 	b.fill("[name=q]", "wiki")
 	b.waitText("#servers", "No server fits the filters")
+	b.look("many-filtered-out")
 	b.fill("[name=state]", "connected")
 	b.fill("[name=q]", "team")
 	b.waitText("#servers", "1–50 of 187")

@@ -216,6 +216,7 @@ func TestChatWithoutAModelAndThenWithOne(t *testing.T) {
 	model.will(fails(401, `{"error":{"message":"no key"}}`), says("Ready"), says("Ready"))
 	b.click("#test")
 	b.waitText("#trial", "refused the API key")
+	b.look("model-failed")
 	b.fill("[name=apiKey]", key)
 	b.click("#test")
 	b.waitText("#trial", "The model answered")

@@ -59,6 +59,7 @@ func TestBrowserImportsByUploadAndPaste(t *testing.T) {
 	}))
 	b.click("#preview")
 	b.waitText("#import-preview", "only Netclaw can decrypt")
+	b.look("import-upload")
 	b.click("[name=disabled]")
 	b.click("#import-apply")
 	b.waitText("#servers .status", "Disabled")
@@ -68,6 +69,7 @@ func TestBrowserImportsByUploadAndPaste(t *testing.T) {
 	b.fill("[name=text]", "mcpServers:\n  a: [")
 	b.click("#preview")
 	b.waitText(".field-error", "line 2")
+	b.look("import-paste")
 
 	b.open(views.ServersPath + "/add")
 	b.paste("[mcp_servers.one]\ncommand = 'absent'\nenabled = false\n[mcp_servers.two]\ncommand = 'absent'\nenabled = false")
@@ -99,6 +101,7 @@ func TestBrowserAddsFromTheCatalog(t *testing.T) {
 	b.clickText(".catalog a", "Filesystem")
 	b.click("#save")
 	b.waitText(".field:has([name=folder]) .field-error", "needs it")
+	b.look("catalog-filesystem")
 	folder := t.TempDir()
 	b.fill("[name=folder]", folder)
 	b.click("#save")

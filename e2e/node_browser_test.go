@@ -19,6 +19,7 @@ func TestNodesInTheBrowser(t *testing.T) {
 	b.clickText("button", "Create node")
 	b.waitText("#new-node", "console node run --url "+c.url)
 	b.waitText("#nodes", "Never connected")
+	b.look("node-new")
 	token := regexp.MustCompile(`mccnode_\w+`).FindString(b.text("#new-node"))
 	m := runMachine(t, c.url, token, withServers(object{"m": stdioMock(t, mock.Options{Stderr: "<b>warming</b> up\n"}), "broken": object{"command": "no-such-command"}}))
 	b.waitText("#nodes", "Unreachable")
@@ -50,6 +51,7 @@ func TestNodesInTheBrowser(t *testing.T) {
 
 	b.open("/settings/nodes")
 	b.waitText("#nodes", "Last seen")
+	b.look("node-offline")
 	mustNotHold(t, b.html(), token)
 	b.clickText("#nodes button", "New token")
 	b.clickText("dialog[open] button", "New token")

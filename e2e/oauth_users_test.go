@@ -90,6 +90,7 @@ func TestOAuthMemberFollowsTheLinkOfACall(t *testing.T) {
 
 	b.do(chromedp.Navigate(ownSignIn(t, c, bob)))
 	b.waitText("main", "Someone else began this sign-in")
+	b.look("oauth-someone-else")
 	wantCount(t, g, "exchange", 0)
 
 	b.do(chromedp.Navigate(regexp.MustCompile(`http\S+`).FindString(cl.call("m__whoami", nil))))

@@ -133,11 +133,13 @@ func TestConfigEditorSecretsAndDoctorInTheBrowser(t *testing.T) {
 	mustHold(t, c.document(), "${secret:notes.TOKEN}")
 	b.clickText("button", "Probe all")
 	b.waitText("#dialog", "Fails")
+	b.look("doctor-probed")
 
 	b.open("/settings/secrets")
 	b.look("secrets")
 	b.clickText("#secrets button", "Set")
 	b.fill("[name=value]", "from-the-page")
+	b.look("secret-set")
 	b.click("#dialog .primary")
 	b.waitText("ui-toast", "Stored search-key")
 	b.clickText("button", "Rotate key")
