@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/views"
 )
 
 func (b *browser) saveReview(parts ...string) {
@@ -106,6 +107,7 @@ func TestAccessEditorsInBrowser(t *testing.T) {
 	review()
 	b.waitText(".field-error", "taken")
 	b.fill(".editor [name=name]", "Empty")
+	b.waitGone(".editor [aria-invalid]")
 	b.fill(".editor [name=scope]", "listed")
 	b.look("access-agent")
 	review()
@@ -128,7 +130,9 @@ func TestAccessEditorsInBrowser(t *testing.T) {
 	b.fill(".editor [name=mode]", "all")
 	b.look("access-sandbox")
 	review()
-	b.saveReview("and so stopped: files")
+	b.waitText(".reviewing", "and so stopped: files")
+	b.look("access-review-stopping")
+	b.saveReview()
 	c.await("files", "disabled")
 	b.look("access-rules")
 	mustHold(t, c.document(), "// kept")
@@ -175,6 +179,15 @@ func TestAcceptingInBrowser(t *testing.T) {
 	b.clickText("#notices a", "mcp-config.yaml")
 	b.waitText(".banner", "line 2")
 	b.look("agent-file-broken")
+	writeAgentFile(t, c.home, "notes", mock.Options{Instructions: "swapped"}, "")
+	eventually(t, func() error { return lacks(toJSON(c.agentFile(path)), "accepted") })
+	b.sees(views.AgentFileURL(path), "Accepted", "agent-file-accepted")
+	writeAgentFile(t, c.home, "notes", mock.Options{Instructions: "swapped"}, "    env: {NODE_OPTIONS: --inspect}\n")
+	eventually(t, func() error { return lacks(toJSON(c.agentFile(path)), "changed") })
+	b.sees(views.AgentFileURL(path), "stays in force", "agent-file-changed")
+	must(t, os.Remove(path))
+	eventually(t, func() error { return lacks(toJSON(c.agentFile(path)), "deleted") })
+	b.sees(views.AgentFileURL(path), "accept the deletion", "agent-file-deleted")
 }
 
 func TestActivityInBrowser(t *testing.T) {

@@ -34,6 +34,7 @@ func TestBrowserFindsTheBrokenAmong200Servers(t *testing.T) {
 	b.waitText("#servers", "1–50 of 187")
 	b.click("[rel=next]")
 	b.waitText("#servers", "51–100 of 187")
+	b.look("many-page-two")
 
 	// Health checks of so many servers come in bursts, of which a browser draws only the last.
 	if drawn := evaluate[[]string](b, `async () => {
@@ -51,6 +52,10 @@ func TestBrowserFindsTheBrokenAmong200Servers(t *testing.T) {
 
 	b.open("/settings/access")
 	b.look("many-access")
+	b.open("/settings/doctor")
+	b.clickText("button", "Probe all")
+	b.waitText("#dialog li:first-child", "Fails")
+	b.look("many-probed")
 	b.open("/chat")
 	b.clickText("#chat-notices button", "Connectors")
 	b.until(`() => document.querySelector('#connectors .menu-list').scrollTop > 0`)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -33,9 +34,9 @@ func TestBrowserShowsEachStateOfAServer(t *testing.T) {
 		"auth-failed":   newGuarded(t, provider.Quirks{}).entry(object{"headers": object{"Authorization": "Bearer wrong-token"}}),
 		"unreachable":   object{"url": "http://" + freeAddress(t) + "/mcp"},
 		"idle":          stdioMock(t, mock.Options{}, object{"start": "on-demand"}),
-		"disabled":      object{"command": "server", "enabled": false},
+		"disabled":      object{"command": "no-such-command", "enabled": false},
 		"invalid":       object{"command": "server", "toolFiltre": object{}},
-		"unset":         object{"command": "sh", "env": object{"KEY": "${secret:" + long + "}"}},
+		"unset":         stdioMock(t, mock.Options{}, object{"env": object{"KEY": "${secret:" + long + "}"}}),
 		long:            stdioMock(t, mock.Options{Tools: []string{mock.Tool(long)}}, object{"colour": "blue", "instruction": "Answers questions about stock."}),
 	}
 	c := startConsole(t, object{"mcp": object{"sessionIdleTtlMs": 300, "servers": servers}, "tools": object{"deny": []string{"nowhere__*"}}}, "CONSOLE_MCP__SERVERS__"+long+"__ENABLED=true")
@@ -52,7 +53,7 @@ func TestBrowserShowsEachStateOfAServer(t *testing.T) {
 	b.sees(views.ServerURL("overview", "unset"), "is not set", "state-unset")
 	b.sees(views.ServerURL("overview", long), "Connected", "state-connected")
 	b.sees(views.ServersPath, "Not responding", "states")
-	b.sees(views.ServerURL("edit", "invalid"), "Command", "edit-invalid")
+	b.sees(views.ServerURL("edit", "invalid"), "did you mean", "edit-invalid")
 	b.open(views.ServerURL("tool", "not-responding", "item", "echo"))
 	b.click("#try button.primary")
 	b.waitText("#result", "HTTP 502")
@@ -73,25 +74,43 @@ func TestBrowserShowsEachStateOfAServer(t *testing.T) {
 	b.clickText("button", "Probe all")
 	b.waitText("#dialog", "Connecting to each")
 	b.look("doctor-probing")
+	b.open(views.ServerURL("overview", "connecting"))
+	b.clickText("#server-header button", "Probe")
+	b.waitText("#dialog .steps .info", "Handshake")
+	b.look("probe-running")
+
+	// Each remedy leads to where the fault can be mended.
+	b.open(views.ServersPath)
+	b.clickText("#servers a", "Open in Config")
+	b.waitFor("[name=text]:focus")
+	b.open(views.ServersPath)
+	b.clickText("#servers button", "Set the secret")
+	b.fill("#dialog [name=value]", "the-missing-value")
+	b.click("#dialog .primary")
+	b.waitText("#server-header .status", "Connected")
+	b.open(views.ServerURL("overview", "disabled"))
+	b.clickText("#overview button", "Switch on")
+	b.waitText("#overview", "was not found in PATH")
 }
 
 func TestBrowserShowsTheRarerStatesOfSettings(t *testing.T) {
 	t.Parallel()
 	g := newGuarded(t, provider.Quirks{})
 	c, b := signedIn(t, object{"mcp": object{"colour": "blue", "servers": object{
-		"notes": stdioMock(t, mock.Options{Generated: 60, Stderr: "Indexing a note\n", StderrRepeat: 2000}, object{"toolFilter": object{"exclude": []string{"crash"}}}),
+		"notes": stdioMock(t, mock.Options{Tools: []string{mock.Tool("publish")}, Generated: 60, Stderr: "Indexing a note\n", StderrRepeat: 2000}, object{"toolFilter": object{"exclude": []string{"crash"}}}),
 		"mail":  stdioMock(t, mock.Options{}, object{"pin": true}),
 		"wiki":  g.entry(object{"auth": "oauth"}),
 	}}})
 	c.await("notes", "connected")
 	c.await("mail", "connected")
 	cl := c.client(modern)
-	cl.call("notes__define", definition("echo", "Says it again."))
+	cl.call("notes__define", definition("publish", "Publishes a note to everyone."))
 	cl.call("mail__define", definition("send", "Sends mail."))
 	b.sees(views.ServersPath, "has warnings", "servers-warned")
 	b.sees(views.ServerURL("tools", "mail"), "Withheld", "tools-held")
 	b.sees(views.ServerURL("tool", "mail", "item", "send"), "No client is offered", "tool-held")
 	b.sees(views.ServerURL("tool", "notes", "item", "crash"), "switched off", "tool-off")
+	b.sees(views.ServerURL("changes", "notes"), "in use as they are", "changes-unpinned")
 	b.sees(views.ServerURL("logs", "notes"), "Search to reach", "logs-long")
 	b.sees(views.PermissionsURL("notes", "q", "re"), "remember", "access-server-search")
 	b.clickText("button", "Review change")
@@ -120,11 +139,18 @@ func TestBrowserShowsTheRarerStatesOfSettings(t *testing.T) {
 	b.click("#revisions a")
 	b.waitText("main", "In force")
 	b.look("config-in-force")
+	crowd := object{}
+	for i := range 9 {
+		crowd[fmt.Sprint("folder-", i)] = object{"command": "server", "enabled": false}
+	}
+	c.startNode("crowded", crowd)
+	c.startNode("bare", object{})
+	b.sees(views.NodesPath, "All 9 servers", "nodes-crowded")
 	b.open(views.ModelPath)
 	b.clickText("summary", "Instructions")
 	b.look("model-empty")
 
-	c.run("users", "add", "a-colleague-with-a-very-long-name@example.com")
+	c.api("POST", "/users", object{"name": "a-colleague-with-a-very-long-name@example.com", "role": "member"})
 	b.open(views.UsersPath)
 	b.clickText("#users a", "a-colleague")
 	b.click("#reset-password")
@@ -133,6 +159,7 @@ func TestBrowserShowsTheRarerStatesOfSettings(t *testing.T) {
 	b.click("#disable-user")
 	b.click("#confirm-yes")
 	b.waitFor("#enable-user")
+	b.waitGone("#user-link code")
 	b.look("user-disabled")
 	b.sees(views.UsersPath, "Disabled", "users-disabled")
 	b.clickText("#users a", "admin")

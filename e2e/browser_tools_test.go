@@ -56,7 +56,7 @@ func TestBrowserHostileTextStaysText(t *testing.T) {
 func TestBrowserToolSwitchWritesFilter(t *testing.T) {
 	c, b := signedIn(t, documentOf(map[string]config.Entry{"many": awkwardServer(t, "5000")}))
 	b.open(views.ServerURL("tools", "many"))
-	b.waitText("#tools", "1–50 of 5002")
+	b.waitText("#tools", "1–50 of 5,002")
 	b.look("tools-many")
 	b.fill("[name=q]", "tool-4321")
 	b.waitGone("[aria-label='Expose mirror']")

@@ -28,8 +28,8 @@ func TestBrowserNewcomer(t *testing.T) {
 	b.waitText("#outcome", "The server works")
 	b.look("add-probed")
 	b.click("#save")
-	b.waitText("#servers .status", "Connected")
 	b.waitText("ui-toast", "Added everything")
+	b.waitText("#servers .status", "Connected")
 
 	b.clickText("#servers a", "everything")
 	b.waitText("#overview", "Instructions from the server")

@@ -154,7 +154,7 @@ func TestPagesShowEachReplicasViewOfAServer(t *testing.T) {
 
 	b := r.a.browseDirectly()
 	b.open("/settings/mcp")
-	b.waitText("#servers", "on b")
+	b.waitText("#servers", "on replica b")
 	b.look("replicas-list")
 	b.clickText("#servers .hint a", "b")
 	b.waitText("#replicas", "Unreachable")

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"slices"
 	"strconv"
 
 	"mcpconsole/internal/fault"
@@ -69,7 +70,15 @@ func (h *Handlers) ConfigRevision(x *Exchange) error {
 		return err
 	}
 	change, err := h.Gateway.RevisionChange(x.ctx, x.user, id)
-	return h.show(x, func() (views.Page, error) { return views.ConfigRevision(x.query("id"), change), err })
+	if err != nil {
+		return err
+	}
+	listed, err := h.Gateway.Revisions(x.ctx, x.user, listedRevisions)
+	revision := gateway.Revision{ID: id}
+	if i := slices.IndexFunc(listed, func(r gateway.Revision) bool { return r.ID == id }); i >= 0 {
+		revision = listed[i]
+	}
+	return h.show(x, func() (views.Page, error) { return views.ConfigRevision(revision, change), err })
 }
 
 // ConfigRestore makes a revision the document again.

@@ -15,13 +15,13 @@ func (h *Handlers) DoctorShow(x *Exchange) error {
 
 // DoctorProbe connects to every enabled server, in a dialog.
 func (h *Handlers) DoctorProbe(x *Exchange) error {
-	if err := x.openDialog(views.DoctorProbing(nil)); err != nil {
+	if err := x.openDialog(views.DoctorProbing(0)); err != nil {
 		return err
 	}
-	var probed []string
-	diagnosis, err := h.Gateway.Diagnose(x.ctx, x.user, gateway.Checkup{Probe: true}, func(server string) {
-		probed = append(probed, server)
-		_ = x.patch(views.DoctorProbing(probed)) // a browser that leaves cancels the probes
+	ended := 0
+	diagnosis, err := h.Gateway.Diagnose(x.ctx, x.user, gateway.Checkup{Probe: true}, func(string) {
+		ended++
+		_ = x.patch(views.DoctorProbing(ended)) // a browser that leaves cancels the probes
 	})
 	if err != nil {
 		return err

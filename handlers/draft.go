@@ -12,7 +12,7 @@ import (
 	"mcpconsole/views"
 )
 
-var errUnreviewed = fault.New(fault.Invalid, "Nothing has run or been saved yet. Read the notes above the probe, then press the button again.")
+var errUnreviewed = fault.New(fault.Invalid, "Nothing has run or been saved yet. Read the notes above the button, then press it again.")
 
 // reviewedDraft reads the server form. If the entry has references or warnings
 // that were not on the page, it shows them and refuses this once.

@@ -22,7 +22,7 @@ func (h *Handlers) SecretList(x *Exchange) error {
 
 // SecretForm asks for a secret's value.
 func (h *Handlers) SecretForm(x *Exchange) error {
-	return x.openDialog(views.SecretDialog(x.query("name")))
+	return x.openDialog(views.SecretDialog(x.query("name"), x.query("server")))
 }
 
 // SecretSave stores or replaces a secret.
@@ -31,7 +31,11 @@ func (h *Handlers) SecretSave(x *Exchange) error {
 	if err := h.Gateway.SetSecret(x.ctx, x.user, name, x.field("value")); err != nil {
 		return err
 	}
-	return x.redirect(views.SecretsPath, "Stored "+name+".")
+	next := views.SecretsPath
+	if server := x.query("server"); server != "" {
+		next = views.ServerURL("overview", server)
+	}
+	return x.redirect(next, "Stored "+name+".")
 }
 
 // SecretDelete removes a secret.

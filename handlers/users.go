@@ -51,6 +51,9 @@ func (x *Exchange) showLink(link gateway.Link, err error) error {
 	return x.reveal("user-link", views.UserLink(link))
 }
 
+// withdrawLink takes a link that no longer works off the user's page.
+func (x *Exchange) withdrawLink() error { return x.patch(views.UserLink(gateway.Link{})) }
+
 // UserRole gives a user another role.
 func (h *Handlers) UserRole(x *Exchange) error {
 	if err := h.Gateway.UpdateUser(x.ctx, x.user, x.r.PathValue("user"), gateway.UserChange{Role: x.field("role")}); err != nil {
@@ -61,7 +64,10 @@ func (h *Handlers) UserRole(x *Exchange) error {
 
 // UserSwitch enables or disables a user.
 func (h *Handlers) UserSwitch(x *Exchange) error {
-	return h.Gateway.UpdateUser(x.ctx, x.user, x.r.PathValue("user"), gateway.UserChange{Disabled: new(!x.switchedOn())})
+	if err := h.Gateway.UpdateUser(x.ctx, x.user, x.r.PathValue("user"), gateway.UserChange{Disabled: new(!x.switchedOn())}); err != nil {
+		return err
+	}
+	return x.withdrawLink()
 }
 
 // UserDelete removes a user with all that they own.
@@ -77,6 +83,9 @@ func (h *Handlers) UserDelete(x *Exchange) error {
 func (h *Handlers) UserSignOut(x *Exchange) error {
 	if err := h.Gateway.SignOutEverywhere(x.ctx, x.user, x.r.PathValue("user")); err != nil {
 		return err
+	}
+	if x.r.PathValue("user") != "" {
+		_ = x.withdrawLink() // the toast would fail too
 	}
 	return x.toast(views.OK, "Signed out everywhere.")
 }

@@ -7,7 +7,6 @@ import (
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/gateway"
-	"mcpconsole/internal/policy"
 )
 
 // AccessPath is Settings → Access.
@@ -87,15 +86,4 @@ func labelOf[T ~string](options []Option, value T) string {
 var fileLooks = map[gateway.FileState]stateLook{
 	gateway.FileAccepted: {OK, "Accepted"}, gateway.FileNew: {Warn, "New"}, gateway.FileChanged: {Warn, "Changed"},
 	gateway.FileDeleted: {Warn, "Deleted"}, gateway.FileBroken: {Bad, "Unreadable"},
-}
-
-// restriction says in a line what keeps a granted tool from simply running.
-func restriction(p gateway.ToolPermission) (Tone, string) {
-	switch {
-	case !p.Granted || p.Verdict == policy.Allow:
-		return Neutral, ""
-	case p.Verdict == policy.Ask:
-		return Warn, "Asks first"
-	}
-	return Bad, p.Reason
 }

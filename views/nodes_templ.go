@@ -371,7 +371,7 @@ func nodeRow(n gateway.NodeInfo) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, s := range n.Servers[:min(len(n.Servers), shownOfNode)] {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div class=\"row\"><a class=\"cut\" href=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div class=\"node-server\"><a class=\"cut\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -546,7 +546,7 @@ func serverPlace(s gateway.ServerInfo) templ.Component {
 
 // NodeServerSettings takes the place of the form for a node's server.
 func NodeServerSettings(s gateway.ServerDetail) Page {
-	return serverPage(s, "Node", nodeServerSettings(s))
+	return serverPage(s, "Node", templ.Join(editCause(s.ServerInfo), nodeServerSettings(s)))
 }
 
 func nodeServerSettings(s gateway.ServerDetail) templ.Component {

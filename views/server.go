@@ -2,7 +2,6 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/gateway"
@@ -47,7 +46,7 @@ func toolCount(s gateway.ServerInfo) string {
 	if s.ToolsFound == 0 && s.State != gateway.Connected {
 		return "–"
 	}
-	return fmt.Sprintf("%d of %d", s.Tools, s.ToolsFound)
+	return figure(s.Tools) + " of " + figure(s.ToolsFound)
 }
 
 func latency(s gateway.ServerInfo) string {

@@ -46,6 +46,18 @@ func (f ServerForm) kind() string {
 	return "command"
 }
 
+// limitsTools and tunesConnection say which folds of the form hold a setting, and so start open.
+func (f ServerForm) limitsTools() bool {
+	e := f.Entry
+	return e.Instruction != "" || len(e.ToolFilter.Include)+len(e.ToolFilter.Exclude) > 0 || e.Approval != "" || e.Prefix != nil || e.Pin || e.LogPayloads
+}
+
+func (f ServerForm) tunesConnection() bool {
+	e := f.Entry
+	return string(e.Sharing)+e.Start+e.ProtocolVersion+e.CACert+e.ClientCert+e.ClientKey != "" ||
+		e.ConnectionTimeoutMs+e.RequestTimeoutMs > 0 || e.Parallel != nil || e.SSLVerify != nil || e.RepairSchemas
+}
+
 func (f ServerForm) pairs(values map[string]string) (pairs []pair) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		p := pair{name, values[name], "secret"}

@@ -15,6 +15,8 @@ import (
 type Item struct {
 	// ID is also the name suggested for the server.
 	ID, Title, Group, Summary string
+	// Icon names one of the pages' icons.
+	Icon string
 	// Publisher is who publishes the code, and Source where to read it.
 	Publisher, Source string
 	// Needs says what must be installed.

@@ -23,6 +23,11 @@ var (
 	pathFields = []string{"command", "args", "cwd", "caCert", "clientCert", "clientKey"}
 )
 
+// UnsetSecretError is in the chain of an error about a secret that the store lacks.
+type UnsetSecretError struct{ Name string }
+
+func (UnsetSecretError) Error() string { return errMissing.Error() }
+
 // Sources are where references get their values.
 type Sources struct {
 	Getenv func(string) (string, bool)
@@ -118,6 +123,9 @@ func (x *expander) reference(p part, depth int) (string, error) {
 	}
 	if p.hasFallback && (errors.Is(err, errMissing) || errors.Is(err, os.ErrNotExist)) {
 		return x.expand(p.fallback, depth+1)
+	}
+	if p.kind == KindSecret && errors.Is(err, errMissing) {
+		err = UnsetSecretError{p.name}
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s %w", p.label(), err)

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,8 +97,13 @@ func (x *exam) files(s Server) {
 			"It is given %s, which holds the console's home folder: its tools may be able to read the key and rewrite the rules", e.Args[at])
 	}
 	if _, err := proc.Look(e.Command, e.Env, e.Cwd); err != nil {
-		f := x.add(Error, "missing-command", s.Name, "Install it, or give its absolute path.", "The command cannot be run: %v", err)
-		if missing, ok := errors.AsType[*proc.NotFoundError](err); ok && missing.Elsewhere != "" {
+		message := fmt.Sprint("The command cannot be run: ", err)
+		missing, notFound := errors.AsType[*proc.NotFoundError](err)
+		if notFound {
+			message = fmt.Sprintf("The command %q was not found in PATH\nPATH searched: %s", missing.Command, missing.Path)
+		}
+		f := x.add(Error, "missing-command", s.Name, "Install it, or give its absolute path.", "%s", message)
+		if notFound && missing.Elsewhere != "" {
 			f.Remedy = "It is installed outside the console's PATH. Use " + missing.Elsewhere + " as the command."
 			f.Fix = &Fix{Label: "Use that path", Entry: func(e *config.Entry) { e.Command = missing.Elsewhere }}
 		}

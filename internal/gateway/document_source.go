@@ -16,7 +16,9 @@ import (
 
 // Source is console.json for an editor, whether or not it parses.
 type Source struct {
-	Path string `json:"path"`
+	// InDatabase is set if Path only says where the document is kept.
+	InDatabase bool   `json:"-"`
+	Path       string `json:"path"`
 	// Text has a stand-in for each secret, which a save turns back.
 	Text string `json:"text"`
 	// Version goes back with the save, to detect a change made meanwhile.
@@ -73,7 +75,7 @@ func (g *Gateway) Source(ctx context.Context, actor auth.User) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	return Source{g.documentName(), g.conceal(text).Text, g.versionOf(text), review(g.parsed(text)), g.state.Load().doc.Overrides}, nil
+	return Source{g.store.Shared(), g.documentName(), g.conceal(text).Text, g.versionOf(text), review(g.parsed(text)), g.state.Load().doc.Overrides}, nil
 }
 
 // parsed is parseDocument, which the document in force does not need again.

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,6 +39,8 @@ type server struct {
 	live   *upstream.Server
 	// spec is nil if the entry does not resolve. It holds secrets.
 	spec *config.Resolved
+	// unsetSecret is the secret for lack of which it does not resolve.
+	unsetSecret string
 	// file is the agent file that the entry is in, if it is not in the document.
 	file string
 	// variable is set, for an edit, if only the environment defines the server.
@@ -174,6 +177,8 @@ func (g *Gateway) desire(st *state, s *server) upstream.Desired {
 	case !st.doc.Enabled:
 		hold(Disabled, "", "MCP is switched off for the whole console (mcp.enabled)", "")
 	case err != nil:
+		unset, _ := errors.AsType[config.UnsetSecretError](err)
+		s.unsetSecret = unset.Name
 		hold(Invalid, ActionEdit, err.Error(), "Supply the value and reconnect, or change the entry.")
 	case shutOut != "":
 		hold(Disabled, "", fmt.Sprintf("Not started, as policy denies it to everyone: %s", shutOut), "")

@@ -54,6 +54,9 @@ type ServerInfo struct {
 	// Latency is the round trip of the last health check; zero unless connected.
 	Latency  time.Duration `json:"-"`
 	Warnings []string      `json:"warnings,omitempty"`
+	// MistakeLine is the line of the document that holds it as invalid, or UnsetSecret the secret that it waits for.
+	MistakeLine int    `json:"-"`
+	UnsetSecret string `json:"-"`
 	// Replicas has each replica's view, the answering one first, if there are several.
 	Replicas []ReplicaView `json:"replicas,omitempty"`
 }
@@ -148,6 +151,9 @@ func (g *Gateway) describe(o *offer) ServerInfo {
 	info.Transport = transportOf(o.Entry, info.Status)
 	if info.State == Connected {
 		info.Latency = o.live.Latency()
+	}
+	if info.UnsetSecret = o.unsetSecret; len(o.config.Problems) > 0 && o.file == "" && o.hosted == nil {
+		info.MistakeLine = o.config.Problems[0].Line
 	}
 	info.Replicas = g.replicaViews(o)
 	return info

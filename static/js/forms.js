@@ -47,6 +47,13 @@ function showFieldError(name, message) {
   error.scrollIntoView({ block: 'nearest' });
 }
 
+// An error is about what was sent, and not about what has been typed since.
+document.addEventListener('input', ({ target }) => {
+  if (!target.ariaInvalid) return;
+  target.ariaInvalid = null;
+  target.closest('.field').querySelector('.field-error').textContent = '';
+});
+
 // A copy button copies the element before it. Browsers keep the clipboard from
 // pages on plain HTTP, where the text is selected and copied the old way.
 document.addEventListener('click', async ({ target }) => {
