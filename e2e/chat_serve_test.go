@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"os"
@@ -18,9 +19,11 @@ type served struct {
 	*mcp.ClientSession
 }
 
-func (c *console) mcpServe(flags ...string) served {
+func (c *console) mcpServe(flags ...string) served { return c.mcpServeTo(nil, "", flags...) }
+
+func (c *console) mcpServeTo(options *mcp.ClientOptions, revision string, flags ...string) served {
 	transport := &mcp.CommandTransport{Command: c.command(c.t.Context(), append([]string{"mcp", "serve"}, flags...)...)}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(c.t.Context(), transport, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(c.t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	must(c.t, err)
 	c.t.Cleanup(func() { _ = session.Close() })
 	return served{c.t, session}
@@ -60,7 +63,7 @@ func TestMCPServeGivesConversationsAndApprovals(t *testing.T) {
 	model.will(says("Hello."), callsTools("m__raw", pictureResult), says("Here it is."))
 	k := c.talk()
 	k.say("First words")
-	s, key := c.mcpServe("--can-approve"), object{"session_key": k.id}
+	s, key := c.mcpServe(), object{"session_key": k.id}
 	tools, err := s.ListTools(t.Context(), nil)
 	if must(t, err); len(tools.Tools) != 9 {
 		t.Errorf("there are %d tools", len(tools.Tools))
@@ -90,18 +93,29 @@ func TestMCPServeGivesConversationsAndApprovals(t *testing.T) {
 	mustHold(t, s.call("events_poll", object{"after_cursor": cursor}), `"gap":true`)
 }
 
-func TestMCPServeCannotAllowItsOwnCalls(t *testing.T) {
+func TestMCPServeHasAPersonConfirmAnAllow(t *testing.T) {
 	t.Parallel()
 	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
 	c.await("m", "connected")
-	s := c.mcpServe()
-	s.call("messages_send", object{"session_key": c.talk().id, "text": "/tool m__echo {}"})
-	held := c.waiting(1)[0].ID
-	for _, decision := range []string{"allow-once", "allow-session", "allow-always"} {
-		mustHold(t, s.call("permissions_respond", object{"id": held, "decision": decision}), "error: ", "--can-approve")
+	for _, revision := range []string{legacy, modern} {
+		questions, replies := make(chan string, 1), make(chan string, 1)
+		s := c.mcpServeTo(&mcp.ClientOptions{ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			questions <- req.Params.Message
+			return &mcp.ElicitResult{Action: <-replies}, nil
+		}}, revision)
+		s.call("messages_send", object{"session_key": c.talk().id, "text": `/tool m__echo {"text":"its own"}`})
+		allow := object{"id": c.waiting(1)[0].ID, "decision": "allow-once"}
+
+		replies <- "decline"
+		mustHold(t, s.call("permissions_respond", allow), "error: ", "did not confirm")
+		mustHold(t, <-questions, "allow-once", "m__echo", "its own")
+		c.waiting(1)
+
+		replies <- "accept"
+		mustHold(t, s.call("permissions_respond", allow), `"ok":true`)
+		c.waiting(0)
+		mustHold(t, s.call("permissions_respond", allow), "error: ", "not waiting")
 	}
-	mustHold(t, s.call("permissions_respond", object{"id": held, "decision": "deny"}), `"ok":true`)
-	c.waiting(0)
 }
 
 func TestMCPServeReachesNoFurtherThanItsUser(t *testing.T) {
@@ -120,7 +134,7 @@ func TestMCPServeReachesNoFurtherThanItsUser(t *testing.T) {
 	for _, flags := range [][]string{
 		{"--token", ada.token}, {"--url", c.url, "--token-file", file(ada.token)}, {"--url", c.url, "--user", "ada", "--password-file", file(browserPassword)},
 	} {
-		s := c.mcpServe(append(flags, "--can-approve")...)
+		s := c.mcpServe(flags...)
 		mustNotHold(t, s.call("conversations_list", nil)+s.call("permissions_list_open", nil)+s.call("events_poll", object{"after_cursor": 1}), k.id)
 		mustHold(t, s.call("messages_read", object{"session_key": k.id}), "error: There is no such conversation")
 		mustHold(t, s.call("messages_send", object{"session_key": k.id, "text": "x"}), "error: There is no such conversation")

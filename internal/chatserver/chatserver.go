@@ -21,8 +21,6 @@ type API func(ctx context.Context, method, route string, body any) (wire.Raw, er
 
 type server struct {
 	api API
-	// canApprove lets the client allow calls. It is usually a model, and the calls may be its own.
-	canApprove bool
 	// start is the cursor at which this server began, from which events are given by default.
 	start int64
 }
@@ -32,8 +30,8 @@ type nopCloser struct{ io.Writer }
 func (nopCloser) Close() error { return nil }
 
 // Run serves until in ends. It fails at once if the console refuses the credential.
-func Run(ctx context.Context, api API, canApprove bool, in io.Reader, out io.Writer) error {
-	s := &server{api: api, canApprove: canApprove}
+func Run(ctx context.Context, api API, in io.Reader, out io.Writer) error {
+	s := &server{api: api}
 	now, err := get[chat.Events](ctx, s, "/chat-events")
 	if err != nil {
 		return err
@@ -47,11 +45,7 @@ func Run(ctx context.Context, api API, canApprove bool, in io.Reader, out io.Wri
 	add(m, "events_poll", "List finished messages and approvals after a cursor.", true, s.poll)
 	add(m, "events_wait", "Wait for finished messages or approvals after a cursor.", true, s.wait)
 	add(m, "permissions_list_open", "List the tool calls that wait for your approval.", true, s.approvals)
-	responding := "Deny a tool call that waits for approval. Only a person can allow one."
-	if canApprove {
-		responding = "Allow or deny a tool call that waits for approval."
-	}
-	add(m, "permissions_respond", responding, false, s.respond)
+	mcp.AddTool(m, tool("permissions_respond", "Allow or deny a tool call that waits for approval.", false), s.respond)
 	mcp.AddTool(m, tool("attachments_fetch", "Get the pictures, sounds and resources of one message.", true), s.attachments)
 	return m.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}})
 }
@@ -60,16 +54,19 @@ func tool(name, description string, readOnly bool) *mcp.Tool {
 	return &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}}
 }
 
-// add encodes a result itself, so that numbers in it keep their digits.
 func add[In any](m *mcp.Server, name, description string, readOnly bool, handle func(context.Context, In) (any, error)) {
 	mcp.AddTool(m, tool(name, description, readOnly), func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		result, err := handle(ctx, in)
-		if err != nil {
-			return nil, nil, err
-		}
-		encoded := wire.Encode(result)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(encoded)}}, StructuredContent: encoded}, nil, nil
+		return encoded(handle(ctx, in))
 	})
+}
+
+// encoded writes a result itself, so that numbers in it keep their digits.
+func encoded(result any, err error) (*mcp.CallToolResult, any, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	text := wire.Encode(result)
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, StructuredContent: text}, nil, nil
 }
 
 func get[T any](ctx context.Context, s *server, route string) (result T, err error) {

@@ -3,12 +3,9 @@ package chatserver
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-
-	"mcpconsole/internal/gateway"
 )
 
 type cursor struct {
@@ -45,28 +42,4 @@ func (s *server) wait(ctx context.Context, in waitArguments) (any, error) {
 		return nil, err
 	}
 	return s.events(ctx, in.cursor, 20, timeout)
-}
-
-func (s *server) approvals(ctx context.Context, _ struct{}) (any, error) {
-	return s.api(ctx, http.MethodGet, "/approvals", nil)
-}
-
-type respondArguments struct {
-	Kind     string `json:"kind,omitempty" jsonschema:"not needed: every approval is of a tool call"`
-	ID       string `json:"id"`
-	Decision string `json:"decision" jsonschema:"allow-once, allow-session, allow-always or deny"`
-}
-
-var decisions = map[string]gateway.Answer{
-	"allow-once": gateway.AllowOnce, "allow-session": gateway.AllowSession, "allow-always": gateway.AllowAlways, "deny": gateway.Refuse,
-}
-
-func (s *server) respond(ctx context.Context, in respondArguments) (any, error) {
-	answer, known := decisions[in.Decision]
-	if !known {
-		return nil, errors.New("decision must be allow-once, allow-session, allow-always or deny")
-	} else if answer != gateway.Refuse && !s.canApprove {
-		return nil, errors.New("the call still waits: `console mcp serve` was started without --can-approve, so it can only deny. A person can allow the call under Approvals")
-	}
-	return s.api(ctx, http.MethodPost, "/approvals/"+url.PathEscape(in.ID), map[string]gateway.Answer{"answer": answer})
 }
