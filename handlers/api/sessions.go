@@ -70,3 +70,8 @@ func (a *API) SessionSwitch(r *Request) (gateway.Switched, error) {
 func (a *API) SessionExplain(r *Request) (gateway.Explanation, error) {
 	return a.Gateway.Explain(r.Context(), r.User, r.param("session"), r.URL.Query().Get("tool"))
 }
+
+// SessionDisclosure returns a session's mode, and its estimated tokens in both.
+func (a *API) SessionDisclosure(r *Request) (gateway.Disclosure, error) {
+	return a.Gateway.Disclosure(r.User, r.param("session"))
+}

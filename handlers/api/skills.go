@@ -6,8 +6,3 @@ import "mcpconsole/internal/gateway"
 func (a *API) SkillList(r *Request) (gateway.SkillList, error) {
 	return a.Gateway.SkillList(r.Context(), r.User, r.URL.Query().Get("session"))
 }
-
-// SessionDisclosure returns a session's mode, and its estimated tokens in both.
-func (a *API) SessionDisclosure(r *Request) (gateway.Disclosure, error) {
-	return a.Gateway.Disclosure(r.User, r.param("session"))
-}

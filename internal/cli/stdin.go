@@ -90,7 +90,7 @@ func (a *app) fillFromStdin(e *config.Entry) (err error) {
 		}
 		var secret string
 		secret, err = a.readSecret(label)
-		return strings.TrimSuffix(value, fromStdin) + strings.ReplaceAll(secret, "${", "$${")
+		return strings.TrimSuffix(value, fromStdin) + config.Escape(secret)
 	}
 	for _, values := range []map[string]string{e.Env, e.Headers} {
 		for name, value := range values {

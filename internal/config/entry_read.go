@@ -133,7 +133,7 @@ func (r *reader) merge(s setting, e, added *Entry) {
 	case s.key == "enabled":
 		e.Enabled = new(false)
 	case s.key == "approval" && choice(added.Approval, modes...) == "" && choice(e.Approval, modes...) == "":
-		e.Approval = modes[max(slices.Index(modes, e.Approval), slices.Index(modes, added.Approval))]
+		e.Approval = Stricter(e.Approval, added.Approval)
 	case s.key == keyExclude:
 		have.Set(reflect.AppendSlice(have, got))
 	case s.key == keyInclude:

@@ -12,7 +12,7 @@ import (
 // WithValue returns a copy of e in which env.KEY, headers.Name or
 // oauth.clientSecret has that value, taken as it is.
 func (e Entry) WithValue(field, value string) (Entry, error) {
-	e, value = e.Clone(), strings.ReplaceAll(value, "${", "$${")
+	e, value = e.Clone(), Escape(value)
 	with := func(values map[string]string, key string) map[string]string {
 		all := map[string]string{}
 		maps.Copy(all, values)

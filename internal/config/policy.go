@@ -1,5 +1,7 @@
 package config
 
+import "slices"
+
 // Audience is how far a session is trusted.
 type Audience string
 
@@ -21,6 +23,14 @@ const (
 	ModePrompt Mode = "prompt"
 	ModeDeny   Mode = "deny"
 )
+
+// Stricter returns the mode that asks more. Any is stricter than the unset one.
+func Stricter(a, b Mode) Mode {
+	if slices.Index(modes, b) > slices.Index(modes, a) {
+		return b
+	}
+	return a
+}
 
 // The built-in roles, and the agent that always exists.
 const (
@@ -97,3 +107,13 @@ type Role struct {
 	// Tools lists exposed names or patterns. Nil means every tool, and empty none.
 	Tools []string `json:"tools,omitzero"`
 }
+
+// Disclosure says how a session is offered its tools.
+type Disclosure string
+
+const (
+	// Direct lists every tool with its schema.
+	Direct Disclosure = "direct"
+	// Progressive lists three tools that find, describe and use the others.
+	Progressive Disclosure = "progressive"
+)

@@ -70,6 +70,9 @@ func splitReferences(value string) []part {
 	return parts
 }
 
+// Escape keeps text from being read as a reference.
+func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
 func unescape(literal string) string { return strings.ReplaceAll(literal, "$${", "${") }
 
 // referenceEnds maps the offset of each "${" to the one after its closing brace.

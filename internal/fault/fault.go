@@ -75,3 +75,11 @@ var statuses = map[Code]int{
 	Unauthorized: http.StatusUnauthorized, Forbidden: http.StatusForbidden, Limit: http.StatusTooManyRequests,
 	Unavailable: http.StatusServiceUnavailable,
 }
+
+// Root returns the innermost error that err wraps.
+func Root(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}

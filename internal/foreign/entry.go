@@ -113,6 +113,6 @@ func (r *reading) chooseTransport(s *Server) {
 func (s *Server) runIn(project string) {
 	e := &s.Entry
 	if project != "" && e.Command != "" && !filepath.IsAbs(e.Cwd) && !strings.ContainsAny(e.Cwd, "~$:") {
-		e.Cwd = filepath.Join(escape(project), e.Cwd)
+		e.Cwd = filepath.Join(config.Escape(project), e.Cwd)
 	}
 }

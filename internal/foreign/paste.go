@@ -54,7 +54,7 @@ func ParsePaste(text string) (Pasted, error) {
 		}
 		s.Entry = replaceIn(s.Entry, inputReference, func(id string) string {
 			if input := source.input(id); input != nil && input.value != "" {
-				return escape(input.value)
+				return config.Escape(input.value)
 			}
 			return "${input:" + id + "}"
 		})

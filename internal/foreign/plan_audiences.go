@@ -47,8 +47,8 @@ func (p *planner) carryAudience(n *newcomer, audience config.Audience) {
 	}
 	general = cmp.Or(general, from.Approval)
 	floor, _ := valueFor(before.ServerDefaults, n.Name)
-	floor = stricter(cmp.Or(floor, before.Approval), config.ModeAllow)
-	if stricter(general, floor) != floor {
+	floor = config.Stricter(cmp.Or(floor, before.Approval), config.ModeAllow)
+	if config.Stricter(general, floor) != floor {
 		setFor(&to.ServerDefaults, n.Name, general)
 		n.say("Approval for %s: %s.", who, general)
 	}
@@ -56,7 +56,7 @@ func (p *planner) carryAudience(n *newcomer, audience config.Audience) {
 	for _, tool := range slices.Sorted(maps.Keys(overrides)) {
 		// An override replaces what the document would ask, so it must ask no less.
 		asked := n.modeUnder(before, tool)
-		if mode := stricter(overrides[tool], asked); mode != asked || mode != stricter(general, asked) {
+		if mode := config.Stricter(overrides[tool], asked); mode != asked || mode != config.Stricter(general, asked) {
 			setFor(&to.ToolOverrides, n.Name+"/"+tool, mode)
 			n.say("Approval of %s for %s: %s.", tool, who, mode)
 		}
@@ -68,7 +68,7 @@ func (n *newcomer) overrides(from config.AudienceRules, general config.Mode) map
 	byTool := map[string]config.Mode{}
 	add := func(tool string, mode config.Mode) {
 		if earlier, _ := valueFor(byTool, tool); mode != "" {
-			setFor(&byTool, tool, stricter(earlier, mode))
+			setFor(&byTool, tool, config.Stricter(earlier, mode))
 		}
 	}
 	for tool, mode := range n.modes {
@@ -78,7 +78,7 @@ func (n *newcomer) overrides(from config.AudienceRules, general config.Mode) map
 	for _, key := range slices.Sorted(maps.Keys(from.ToolOverrides)) {
 		mode := from.ToolOverrides[key]
 		if strings.Contains(key, "*") { // a pattern can only tighten
-			mode = stricter(mode, general)
+			mode = config.Stricter(mode, general)
 		}
 		for _, tool := range toolsOf([]string{key}, stems) {
 			add(tool, mode)

@@ -40,7 +40,7 @@ func (s *Source) fillIn(server *Server, answers map[string]string) {
 			input.value = cmp.Or(answers[id], input.value)
 			if input.Given = input.value != ""; input.Given && !input.Secret {
 				server.asked = added(server.asked, id)
-				return escape(input.value)
+				return config.Escape(input.value)
 			}
 		}
 		return "${input:" + id + "}"

@@ -37,7 +37,7 @@ func readCodex(r *reading) {
 		}
 		for _, tool := range r.members(take(n, "tools")) {
 			mode := r.codexMode(s, tool.Get("approval_mode"))
-			if s.modes[tool.Key] = mode; mode != "" && stricter(mode, general) != mode {
+			if s.modes[tool.Key] = mode; mode != "" && config.Stricter(mode, general) != mode {
 				s.note("%s keeps the server's approval mode, as no tool's mode is looser than that here.", tool.Key)
 			}
 		}

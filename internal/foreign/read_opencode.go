@@ -56,7 +56,7 @@ func (r *reading) permissions(of *json5.Node) (all []permission) {
 	}
 	for _, n := range r.members(of.Get("permission")) {
 		var mode config.Mode
-		eachString(n, nil, func(_ []string, word *json5.Node) { mode = stricter(mode, r.mode(word)) })
+		eachString(n, nil, func(_ []string, word *json5.Node) { mode = config.Stricter(mode, r.mode(word)) })
 		all = append(all, permission{n.Key, mode})
 	}
 	for _, n := range children(of.Get("permissions")) {

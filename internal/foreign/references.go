@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"mcpconsole/internal/config"
 )
 
 // A dialect is a way to refer to values from outside the file.
@@ -27,9 +29,6 @@ var (
 	lowerCaseName     = regexp.MustCompile(`^\w*[a-z]\w*$`)
 )
 
-// escape keeps text from being read as a reference.
-func escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
-
 // replaceReferences rewrites the inside of each match that is not escaped.
 func replaceReferences(pattern *regexp.Regexp, text string, replace func(inside string) string) string {
 	return pattern.ReplaceAllStringFunc(text, func(whole string) string {
@@ -47,9 +46,9 @@ func (r *reading) translate(s *Server, text string) string {
 		if strings.Contains(text, "${") {
 			s.note("%s does not fill in ${…}, so it stays text, written $${…}.", r.Format.Label)
 		}
-		return escape(text)
+		return config.Escape(text)
 	case bracesOnly:
-		return bracesReference.ReplaceAllStringFunc(escape(text), func(whole string) string {
+		return bracesReference.ReplaceAllStringFunc(config.Escape(text), func(whole string) string {
 			m := bracesReference.FindStringSubmatch(whole)
 			if m[1] == "env" {
 				return "${" + m[2] + "}"
@@ -83,10 +82,10 @@ func (r *reading) reference(s *Server, inside string) string {
 	case inside == "/", inside == "pathSeparator":
 		return string(filepath.Separator)
 	case inside == "workspaceFolderBasename" && project != "":
-		return escape(filepath.Base(project))
+		return config.Escape(filepath.Base(project))
 	case kind == "workspaceFolder", inside == "workspaceRoot", inside == "workspaceFolderBasename":
 		if project != "" && name == "" {
-			return escape(project)
+			return config.Escape(project)
 		}
 		return r.ask(Input{ID: inside, Description: "The project folder that ${" + inside + "} stands for"})
 	}

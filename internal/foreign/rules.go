@@ -153,12 +153,6 @@ func spellings(before, server, after string) (stems []string) {
 	return stems
 }
 
-var modes = []config.Mode{"", config.ModeAllow, config.ModeAuto, config.ModeAsk, config.ModePrompt, config.ModeDeny}
-
-func stricter(a, b config.Mode) config.Mode {
-	return modes[max(slices.Index(modes, a), slices.Index(modes, b))]
-}
-
 func (r *reading) mode(n *json5.Node) config.Mode {
 	mode, err := config.ParseMode(text(n))
 	if err != nil || len(children(n)) > 0 {

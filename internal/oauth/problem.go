@@ -78,8 +78,6 @@ func (s *Service) unreached(host string, err error) *Problem {
 	if known, ok := errors.AsType[*Problem](err); ok {
 		return known
 	}
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err) // the outer errors repeat the URL, which may hold a credential
-	}
-	return problem(Passing, remedyLater, "No usable answer came from %s: %s", s.quote(host), s.quote(err.Error()))
+	// The outer errors repeat the URL, which may hold a credential.
+	return problem(Passing, remedyLater, "No usable answer came from %s: %s", s.quote(host), s.quote(fault.Root(err).Error()))
 }

@@ -1,13 +1,10 @@
 package policy
 
 import (
-	"slices"
 	"strings"
 
 	"mcpconsole/internal/config"
 )
-
-var modes = []config.Mode{"", config.ModeAllow, config.ModeAuto, config.ModeAsk, config.ModePrompt, config.ModeDeny}
 
 // setting is an approval mode with where it comes from.
 type setting struct {
@@ -17,7 +14,7 @@ type setting struct {
 }
 
 func (s setting) stricter(other setting) setting {
-	if slices.Index(modes, other.mode) > slices.Index(modes, s.mode) {
+	if config.Stricter(s.mode, other.mode) != s.mode {
 		return other
 	}
 	return s

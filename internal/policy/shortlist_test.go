@@ -9,6 +9,8 @@ import (
 	"mcpconsole/internal/config"
 )
 
+var modes = []config.Mode{"", config.ModeAllow, config.ModeAuto, config.ModeAsk, config.ModePrompt, config.ModeDeny}
+
 func TestShortlistsChangeNoDecision(t *testing.T) {
 	pattern := rapid.OneOf(rapid.StringMatching(` ?[abAÉ*]{1,3}(__|/)?[abB*]{0,3}`), rapid.StringMatching(`(a|ab|Éb)(__|/)[ab*]{1,2}`), rapid.SampledFrom([]string{"x", "", "Group:Plugins"}))
 	list := rapid.OneOf(rapid.Just([]string(nil)), rapid.SliceOfN(pattern, longList, 2*longList))

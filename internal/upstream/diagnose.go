@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/plain"
 	"mcpconsole/internal/proc"
@@ -60,18 +61,11 @@ func networkFailure(err error, host string) *Failure {
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case op != nil && (op.Op == "dial" || op.Op == "proxyconnect"):
-		return failf(ActionReconnect, remedyReconnect, "Cannot connect to %s: %v", host, rootCause(op)).as(kindDown)
+		return failf(ActionReconnect, remedyReconnect, "Cannot connect to %s: %v", host, fault.Root(op)).as(kindDown)
 	case op != nil && op.Op == "remote error":
 		return failf(ActionEdit, "Check clientCert and clientKey.", "%s refused the TLS connection: %v", host, op.Err).as(kindDown)
 	}
-	return failf(ActionReconnect, remedyReconnect, "The connection to %s broke: %v", host, rootCause(err)).sent()
-}
-
-func rootCause(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err
+	return failf(ActionReconnect, remedyReconnect, "The connection to %s broke: %v", host, fault.Root(err)).sent()
 }
 
 // statusFailure explains an HTTP response that is not an MCP message.

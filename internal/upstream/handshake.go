@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	codeUnsupportedVersion = mcp.CodeUnsupportedProtocolVersion
 	// discoverPatience is how long server/discover gets before initialize is
 	// tried too: some older servers never answer a method that they do not know.
 	discoverPatience = time.Second

@@ -62,11 +62,7 @@ func newHTTPClient(spec *config.Resolved) (*httpClient, error) {
 func TLSSettings(spec *config.Resolved) (*tls.Config, error) {
 	settings := &tls.Config{InsecureSkipVerify: spec.SSLVerify != nil && !*spec.SSLVerify}
 	if spec.ClientCert != "" {
-		keyFile := spec.ClientKey
-		if keyFile == "" {
-			keyFile = spec.ClientCert // one PEM file may hold both
-		}
-		pair, err := tls.LoadX509KeyPair(spec.ClientCert, keyFile)
+		pair, err := tls.LoadX509KeyPair(spec.ClientCert, spec.ClientKey)
 		if err != nil {
 			return nil, failf(ActionEdit, "Check clientCert and clientKey.", "The TLS client certificate cannot be loaded: %v", err).as(kindDown)
 		}

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"mcpconsole/internal/wire"
 )
 
@@ -92,7 +94,7 @@ func (l *httpLink) refused(ctx context.Context, response *http.Response, m *outg
 	}
 	f := statusFailure(response, body, l.conn.spec)
 	if message, err := wire.Parse(body); err == nil && message.Code() != 0 && m.exchange != nil && f.State == Unreachable {
-		if l.conn.protocol() != "" || !wire.IsNull(message.ID) || message.Code() == codeUnsupportedVersion {
+		if l.conn.protocol() != "" || !wire.IsNull(message.ID) || message.Code() == mcp.CodeUnsupportedProtocolVersion {
 			if l.conn.deliver(m.exchange, message); response.StatusCode >= http.StatusInternalServerError && m.exchange.caller != nil {
 				l.conn.suspect()
 			}

@@ -81,9 +81,7 @@ func (m *Manager) probeRunning(ctx context.Context, spec *config.Resolved) (Prob
 	if s == nil || s.fingerprint != m.fingerprint(spec) {
 		return ProbeResult{}, false
 	}
-	s.mu.Lock()
-	sl := s.slots[""]
-	s.mu.Unlock()
+	sl := s.slot("")
 	if sl == nil {
 		return ProbeResult{}, false
 	}

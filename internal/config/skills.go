@@ -2,16 +2,6 @@ package config
 
 import "mcpconsole/internal/json5"
 
-// Disclosure says how a session is offered its tools.
-type Disclosure string
-
-const (
-	// Direct lists every tool with its schema.
-	Direct Disclosure = "direct"
-	// Progressive lists three tools that find, describe and use the others.
-	Progressive Disclosure = "progressive"
-)
-
 // SkillServer stands for the skill files wherever policy names a server.
 const SkillServer = "@skills"
 
