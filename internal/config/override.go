@@ -2,8 +2,6 @@ package config
 
 import (
 	"cmp"
-	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,14 +14,15 @@ type Override struct {
 	// Path is dotted, in the document's spelling.
 	Path     string `json:"path"`
 	Variable string `json:"variable"`
-	keys     []string
+	// keys are those of Path, with a server's field under its canonical ones.
+	keys []string
 }
 
 // overrideName also matches what was plainly meant as an override, so that it can be refused.
 var overrideName = regexp.MustCompile(`(?i)^CONSOLE_+(.*__.*|(?:mcp|mcpServers|tools|audiences|agents|roles|limits|env|model|skills)[_.:].*)$`)
 
-// namedByUser lists the objects whose keys are not the console's words.
-var namedByUser = strings.Fields("servers env headers authorizeParams agents roles grants serverDefaults toolOverrides")
+// sizeOverride matches the overrides that say how large the document may be, which hold for it as written too.
+var sizeOverride = regexp.MustCompile(`(?i)^CONSOLE_+limits__(servers|document_?bytes)=`)
 
 // OverridesIn picks and sorts the NAME=value pairs that are meant as overrides.
 func OverridesIn(environment []string) []string {
@@ -35,11 +34,32 @@ func OverridesIn(environment []string) []string {
 
 // ParseWith is Parse with the overrides among an environment's variables in force.
 func ParseWith(text []byte, environment []string) (*Document, error) {
-	written, err := Parse(text)
-	environment = OverridesIn(environment)
-	if err != nil || len(environment) == 0 {
-		return written, err
+	if environment = OverridesIn(environment); len(environment) == 0 {
+		return Parse(text)
 	}
+	sizes := slices.DeleteFunc(slices.Clone(environment), func(pair string) bool { return !sizeOverride.MatchString(pair) })
+	if len(sizes) == 0 && plainlyTooLarge(text) {
+		return nil, tooLarge(DefaultLimits().DocumentBytes)
+	}
+	written, err := parseUnder(text, sizes)
+	if err != nil {
+		return nil, err
+	}
+	d, err := parseUnder(text, environment)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range d.Servers {
+		if own := written.Server(s.Name); own != nil {
+			s.Raw = own.Raw
+		}
+	}
+	d.written, written.Overrides = written, nil
+	return d, nil
+}
+
+// parseUnder reads a text with some overrides, and names the variable behind each mistake of theirs.
+func parseUnder(text []byte, environment []string) (*Document, error) {
 	// A node that an override made has a negative line, which says which one did.
 	var overrides []Override
 	blame := func(p *Problem) (overridden bool) {
@@ -55,7 +75,7 @@ func ParseWith(text []byte, environment []string) (*Document, error) {
 			if err != "" {
 				return &Problem{Message: name + ": " + err}
 			}
-			overrides = append(overrides, Override{strings.Join(keys, "."), name, keys})
+			overrides = append(overrides, Override{strings.Join(keys, "."), name, canonicalKeys(keys)})
 		}
 		return nil
 	})
@@ -79,11 +99,8 @@ func ParseWith(text []byte, environment []string) (*Document, error) {
 				s.Problems = append(s.Problems, *p)
 			}
 		}
-		if own := written.Server(s.Name); own != nil {
-			s.Raw = own.Raw
-		}
 	}
-	d.Overrides, d.written = overrides, written
+	d.Overrides = overrides
 	return d, nil
 }
 
@@ -97,8 +114,8 @@ func override(root *json5.Node, keys []string, value string, line int) ([]string
 	}
 	n := root
 	for i := range keys {
-		keys[i] = spell(n, keys[i])
-		if i == 3 && keys[0] == "mcp" && keys[1] == "servers" {
+		keys[i] = spell(root, n, keys[i])
+		if i == entryDepth && inEntry(keys) {
 			keepOneSpelling(n, keys[i:])
 		}
 		if n.Kind != json5.Object && n.Kind != json5.Null {
@@ -122,68 +139,6 @@ func override(root *json5.Node, keys []string, value string, line int) ([]string
 		}
 	}
 	return keys, ""
-}
-
-// spell finds the key that is meant. A variable's name may be all capitals, and cannot hold a hyphen or a space.
-func spell(parent *json5.Node, key string) string {
-	if parent.Get(key) != nil || parent.Key == "env" {
-		return key
-	}
-	for _, n := range parent.Children {
-		if fold(n.Key) == fold(key) {
-			return n.Key
-		}
-	}
-	if slices.Contains(namedByUser, parent.Key) {
-		return key
-	}
-	return cmp.Or(vocabulary[fold(key)], key)
-}
-
-var vocabulary = func() map[string]string {
-	words := strings.Fields("mcp model skills paths limits tools audiences agents roles personal team public configFilePath " +
-		"connectTimeoutSeconds callTimeoutSeconds sessionIdleTtlMs approvalTimeoutMs")
-	for _, f := range entryFields {
-		words = append(words, strings.Split(f.key, ".")...)
-	}
-	for open := []reflect.Type{reflect.TypeFor[Policy](), reflect.TypeFor[Limits](), reflect.TypeFor[Model]()}; len(open) > 0; open = open[1:] {
-		if t := open[0]; t.Kind() == reflect.Map {
-			open = append(open, t.Elem())
-		} else if t.Kind() == reflect.Struct {
-			words = append(words, keysOf(t)...)
-			for field := range t.Fields() {
-				open = append(open, field.Type)
-			}
-		}
-	}
-	byFold := map[string]string{}
-	for _, word := range words {
-		byFold[fold(word)] = word
-	}
-	return byFold
-}()
-
-// keepOneSpelling removes an entry's other spellings of a field, which would
-// be merged with the override and could outweigh it.
-func keepOneSpelling(entry *json5.Node, keys []string) {
-	f, known := spellings[keys[0]]
-	for _, candidate := range slices.Sorted(maps.Keys(spellings)) {
-		if !known && fold(candidate) == fold(strings.Join(keys[:min(2, len(keys))], ".")) {
-			f, known = spellings[candidate], true
-		}
-	}
-	if !known || entry.Kind != json5.Object {
-		return
-	}
-	was := (&reader{}).entry(entry)
-	for _, s := range settingsOf(entry) {
-		if s.key == f.key {
-			entry.Remove(s.path()...)
-		}
-	}
-	if values, ok := f.of(&was).Interface().(map[string]string); ok && len(values) > 0 {
-		_ = entry.Put(keys[:1+strings.Count(f.key, ".")], values) // the entry is an object, and text always encodes
-	}
 }
 
 // Written returns the document without its overrides. Edits start from that.
@@ -212,7 +167,7 @@ func (d *Document) Overruled(edited []byte) []Override {
 	before, _ := json5.Parse(d.Text)
 	after, _ := json5.Parse(edited)
 	return slices.DeleteFunc(slices.Clone(d.Overrides), func(o Override) bool {
-		was, now := before.Get(o.keys...), after.Get(o.keys...)
+		was, now := o.valueIn(before), o.valueIn(after)
 		// Any save of a server moves its secrets to the store, which changes no meaning.
 		return was == now || was != nil && now != nil && (was.Equal(now) || len(SecretNames(now.JSON())) > len(SecretNames(was.JSON())))
 	})

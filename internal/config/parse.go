@@ -32,7 +32,15 @@ var policySections = []string{"tools", "audiences", "agents", "roles"}
 // Parse reads one revision. A bad server entry is held and the others load;
 // any other mistake rejects the revision with a *Problem.
 func Parse(text []byte) (*Document, error) {
+	if plainlyTooLarge(text) {
+		return nil, tooLarge(DefaultLimits().DocumentBytes)
+	}
 	return parse(text, func(*json5.Node) error { return nil })
+}
+
+// plainlyTooLarge reports whether a text can be refused unread, as it cannot be raising the limit.
+func plainlyTooLarge(text []byte) bool {
+	return len(text) > DefaultLimits().DocumentBytes && !bytes.Contains(text, []byte("documentBytes"))
 }
 
 // parse lets amend change the tree before it is read.
@@ -43,10 +51,6 @@ func parse(text []byte, amend func(root *json5.Node) error) (*Document, error) {
 		IdleTimeout: 30 * time.Minute, ApprovalTimeout: 2 * time.Minute,
 		Env: map[string]string{}, byName: map[string]*Server{},
 		secrets: sync.OnceValue(func() []span { return secretsIn(text) }),
-	}
-	// Text that cannot be raising the limit is refused unread.
-	if len(text) > d.Limits.DocumentBytes && !bytes.Contains(text, []byte("documentBytes")) {
-		return nil, tooLarge(d.Limits.DocumentBytes)
 	}
 	root, err := parseObject(text)
 	if err == nil {
