@@ -83,7 +83,8 @@ func (b *bridge) holdListen(ctx context.Context, m wire.Message, line []byte) {
 		if err != nil && !acknowledged && ctx.Err() == nil {
 			reply = wire.Fail(jsonrpc.CodeInternalError, "%v", err)
 		}
-		if reply.Error != nil {
+		// An internal error is also how a console says that it cannot serve just now.
+		if reply.Error != nil && (!acknowledged || reply.Code() != jsonrpc.CodeInternalError) {
 			b.write(wire.Response(m.ID, reply))
 			return
 		} else if !pause(ctx) {
