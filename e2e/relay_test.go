@@ -365,3 +365,16 @@ func TestSerialServerGetsOneCallAtATime(t *testing.T) {
 		mustHold(t, between, "woke")
 	}
 }
+
+func TestAQuestionPassesThroughTwoConsoles(t *testing.T) {
+	t.Parallel()
+	far := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	far.await("m", "connected")
+	near := startConsole(t, withServers(object{"far": object{"url": far.url + "/mcp", "headers": object{"Authorization": "Bearer " + far.newToken("near")}}}))
+	near.await("far", "connected")
+	for _, era := range eras {
+		cl := near.client(era)
+		cl.answer = func(string) string { return `{"action":"decline"}` }
+		mustHold(t, cl.call("far__m__ask", object{"method": "elicitation/create", "params": `{"message":"m"}`}), "decline")
+	}
+}

@@ -18,7 +18,7 @@ func (r *request) relayModern(ctx context.Context, relayed gateway.Request) {
 	caller.Rounds, caller.Info = true, r.meta.Get(mcp.MetaKeyClientInfo)
 	caller.Capabilities, caller.LogLevel = relayable(r.meta.Get(mcp.MetaKeyClientCapabilities)), r.meta.Text(mcp.MetaKeyLogLevel)
 	switch state := r.Params.Text("requestState"); {
-	case isParked(state):
+	case r.handler.isParked(state):
 		r.resume(ctx, state)
 	case canBeAsked(caller.Capabilities) && r.Method != wire.Complete:
 		r.startParkable(ctx, relayed)

@@ -19,7 +19,12 @@ const (
 	parkedFor   = 10 * time.Minute
 )
 
-func isParked(state string) bool { return strings.HasPrefix(state, statePrefix) }
+// isParked reports whether a requestState is this console's. A server may be a
+// console too, so each ends its own with a mark that its replicas share.
+func (h *Handler) isParked(state string) bool {
+	_, mark, marked := strings.Cut(state, "@")
+	return strings.HasPrefix(state, statePrefix) && (!marked || mark == h.gateway.Mark())
+}
 
 // parkable is a modern client's call that can outlive its HTTP request. When a
 // legacy server asks something, the call stays open here while the client gets
@@ -79,7 +84,7 @@ func (r *request) attend(ctx context.Context, call *parkable) {
 }
 
 func (r *request) park(call *parkable, q question) {
-	state, parked := statePrefix+r.handler.newHandle(), &r.handler.parked
+	state, parked := statePrefix+r.handler.newHandle()+"@"+r.handler.gateway.Mark(), &r.handler.parked
 	parked.Store(state, &parking{call, q, time.AfterFunc(parkedFor, func() {
 		parked.Delete(state)
 		call.cancel()

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"log/slog"
 	"path/filepath"
@@ -150,6 +151,9 @@ func (g *Gateway) servedAt() string {
 	}
 	return ""
 }
+
+// Mark tells this console and its replicas from any other. It is no secret.
+func (g *Gateway) Mark() string { return hex.EncodeToString(g.store.DeriveKey("mark")[:8]) }
 
 // Limits returns the limits in force.
 func (g *Gateway) Limits() config.Limits { return g.state.Load().doc.Limits }
