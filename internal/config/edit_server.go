@@ -1,18 +1,14 @@
 package config
 
 import (
-	"cmp"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/json5"
 )
-
-var notInPrefix = regexp.MustCompile(`[^\w-]`)
 
 // PutServer adds an entry, or changes the keys of an existing one whose meaning
 // differs from e. Comments and unknown keys stay. It does not validate e, so
@@ -118,8 +114,9 @@ func patchValues(object *json5.Node, values map[string]string) error {
 }
 
 // RemoveServer deletes an entry and what audiences and agents say about it. A
-// list that this empties stays, since an absent one would mean "all".
-func RemoveServer(text []byte, name string) ([]byte, error) {
+// list that this empties stays, since an absent one would mean "all". Only policy
+// knows which tools a key of toolOverrides means, so itsOwn picks those.
+func RemoveServer(text []byte, name string, itsOwn func(key string, mode Mode) bool) ([]byte, error) {
 	return edit(text, func(root *json5.Node) error {
 		servers := root.Get("mcp", "servers")
 		gone := member(servers, name)
@@ -135,8 +132,8 @@ func RemoveServer(text []byte, name string) ([]byte, error) {
 			prune(owner.Get("grants"), func(n *json5.Node) bool { return strings.EqualFold(n.Key, name) })
 			prune(owner.Get("serverDefaults"), func(n *json5.Node) bool { return strings.EqualFold(n.Key, name) })
 			prune(owner.Get("toolOverrides"), func(rule *json5.Node) bool {
-				applies := func(server *json5.Node) bool { return overrides(rule.Key, server) }
-				return applies(gone) && !slices.ContainsFunc(servers.Children, applies)
+				mode, _ := ParseMode(rule.Text) // a document with a wrong one is not edited
+				return itsOwn(rule.Key, mode)
 			})
 		}
 		return nil
@@ -147,14 +144,4 @@ func prune(n *json5.Node, unwanted func(*json5.Node) bool) {
 	if n != nil {
 		n.Children = slices.DeleteFunc(n.Children, unwanted)
 	}
-}
-
-// overrides reports whether a toolOverrides key could mean a tool of the server.
-func overrides(key string, server *json5.Node) bool {
-	key, name := strings.ToLower(key), strings.ToLower(server.Key)
-	prefix := notInPrefix.ReplaceAllString(name, "-")
-	if own := server.Get("prefix"); own != nil {
-		prefix = cmp.Or(strings.ToLower(own.Text), prefix)
-	}
-	return strings.HasPrefix(key, name+"/") || strings.HasPrefix(key, name+"__") || strings.HasPrefix(key, prefix+"__")
 }

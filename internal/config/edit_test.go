@@ -74,19 +74,19 @@ func TestTheConsolesOwnDocumentStaysJSON(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, json.Valid(text), true)
 	equal(t, mustParse(t, string(text)).Server("my server").Entry, e)
-	text, _ = RemoveServer(text, "MY SERVER")
+	text, _ = RemoveServer(text, "MY SERVER", nil)
 	equal(t, string(text), Empty)
 
 	_, err = PutServer(text, "__proto__", e)
 	equal(t, fault.From(err).Field, "name")
 	_, err = PutServer([]byte("{mcp:"), "a", e)
 	mentions(t, err, "line 1, column 6")
-	_, err = RemoveServer(text, "a")
+	_, err = RemoveServer(text, "a", nil)
 	equal(t, fault.Is(err, fault.NotFound), true)
 }
 
 func TestRemoveServerNeverWidens(t *testing.T) {
-	text, err := RemoveServer([]byte(handWritten), "notes")
+	text, err := RemoveServer([]byte(handWritten), "notes", func(key string, _ Mode) bool { return key != "notes__old__b" })
 	equal(t, err, nil)
 	p := mustParse(t, string(text)).Policy
 	equal(t, p.Agents["scout"].Servers, []string{})

@@ -10,9 +10,13 @@ import (
 // ExtractSecrets returns a copy of e that holds ${secret:…} references in place
 // of its secrets, and the values to store under those names. Plain lists the
 // fields, such as "env.REGION", that the user wants left in the document.
-func (e Entry) ExtractSecrets(server string, plain []string) (Entry, map[string]string) {
+// No secret gets one of the reserved names.
+func (e Entry) ExtractSecrets(server string, plain []string, reserved ...string) (Entry, map[string]string) {
 	e = e.Clone()
 	secrets, taken := map[string]string{}, map[string]bool{}
+	for _, name := range reserved {
+		taken[name] = true
+	}
 	for _, ref := range e.References() {
 		taken[ref.Name] = true
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"mcpconsole/internal/auth"
-	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/policy"
 	"mcpconsole/internal/wire"
@@ -82,16 +81,13 @@ func (g *Gateway) removeOwnServers(ctx context.Context, actor auth.User, s *Sess
 	if len(own) == 0 {
 		return nil
 	}
-	note, err := g.rewrite(ctx, actor, func(e *edit) (_ string, err error) {
+	note, err := g.rewrite(ctx, actor, func(e *edit) (string, error) {
 		var names []string
 		own = slices.DeleteFunc(slices.Clone(e.servers), others)
 		for _, server := range own {
-			if e.text, err = config.RemoveServer(e.text, server.Name); err != nil {
-				return "", err
-			}
 			names = append(names, server.Name)
 		}
-		return "Removed the servers of " + s.row().Name + ": " + strings.Join(names, ", "), nil
+		return "Removed the servers of " + s.row().Name + ": " + strings.Join(names, ", "), e.removeServers(own...)
 	})
 	if err != nil || note == "" {
 		return err

@@ -164,6 +164,20 @@ func reserved(name string) bool {
 	return prefixed && slices.Contains(reservedPrefixes, strings.ToLower(prefix))
 }
 
+// stems are the lower-cased ways in which a rule can start that means the server's tools.
+func (s *Server) stems() []string {
+	stems := []string{join(s.Prefix, ""), s.Name + "/", join(NaturalPrefix(s.written()), ""), join(s.written(), ""), s.written() + "/"}
+	for i := range stems {
+		stems[i] = strings.ToLower(stems[i])
+	}
+	return slices.Compact(slices.Sorted(slices.Values(stems)))
+}
+
+// NamedBy reports whether a rule starts with one of the server's names or prefixes.
+func (s *Server) NamedBy(rule string) bool {
+	return slices.ContainsFunc(s.stems(), func(stem string) bool { return stem != "" && strings.HasPrefix(normal(rule), stem) })
+}
+
 // spellings are the lower-cased names by which a rule can mean a tool.
 type spellings struct {
 	// own can only mean this tool. loose may mean others too, so only a

@@ -63,11 +63,7 @@ func (s *Server) shutOutBy(r *Rules, rules config.ToolRules) string {
 
 // coveredBy finds a deny rule that covers every tool that the server could have.
 func (s *Server) coveredBy(r *Rules, deny []string) (string, bool) {
-	stems := []string{join(s.Prefix, ""), s.Name + "/", join(NaturalPrefix(s.written()), ""), join(s.written(), ""), s.written() + "/"}
-	for i := range stems {
-		stems[i] = strings.ToLower(stems[i])
-	}
-	stems = slices.Compact(slices.Sorted(slices.Values(stems)))
+	stems := s.stems()
 	return first(r.shortlist(deny, stems), func(pattern string) bool {
 		return matches(pattern, nil) || strings.HasSuffix(pattern, "*") && matches(pattern, stems)
 	})
