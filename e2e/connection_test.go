@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -17,6 +18,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"mcpconsole/e2e/mock"
 )
@@ -292,5 +294,28 @@ func TestStateFollowsWhatIsObserved(t *testing.T) {
 		failWith.Store(0)
 		mustHold(t, cl.call("m__process", nil), "pid=")
 	}
+	c.await("m", "connected")
+}
+
+func TestAnEditTriesAFailedServerAgainAtOnce(t *testing.T) {
+	t.Parallel()
+	servers := object{"m": stdioMock(t, mock.Options{})}
+	c := startConsole(t, merged(withServers(servers), object{"limits": object{"toolsPerServer": 1}}))
+	retryAt := func() time.Time {
+		return fromJSON[struct{ RetryAt time.Time }](t, c.api("GET", "/servers/m", nil)).RetryAt
+	}
+	mustHold(t, c.await("m", "unreachable").Reason, "limit of 1 tools")
+	// Each attempt that fails doubles the pause, so these soon put the next one past the test's patience.
+	for timeout := 40_000; time.Until(retryAt()) < 2*patience; timeout++ {
+		before := retryAt()
+		c.api("POST", "/servers", object{"name": "m", "patch": object{"set": object{"connectionTimeoutMs": timeout}}})
+		eventually(t, func() error {
+			if !retryAt().After(before) {
+				return errors.New("the server has not been tried again")
+			}
+			return nil
+		})
+	}
+	c.writeDocument(withServers(servers))
 	c.await("m", "connected")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"mcpconsole/e2e/mock"
 	"mcpconsole/e2e/mock/provider"
 )
 
@@ -122,4 +123,39 @@ func TestDeletingAChatRevokesTheLoginOfItsOwnServer(t *testing.T) {
 	if tracker.Count("revoke") == 0 {
 		t.Error("the provider was not asked to revoke the login")
 	}
+}
+
+func TestOAuthTheNextFirstAdminIsNotShownTheLastOnesResources(t *testing.T) {
+	t.Parallel()
+	p := provider.New(provider.Quirks{}, mock.Options{Library: "diary"})
+	c := startConsole(t, withServers(object{"m": guarded{p, serveHTTP(t, p)}.entry(perRequester)}))
+	c.run("mcp", "login", "m", "--code", approveAt(t, c.beginSignIn("m")))
+	c.await("m", "connected")
+	mustHold(t, c.client(modern).result("resources/list", nil), "mock://diary")
+	ann := c.invite("ann", "admin")
+	token := ann.session("s")
+	check := func() {
+		t.Helper()
+		cl := c.connect(token, modern)
+		cl.awaitTool("m__whoami", true)
+		mustNotHold(t, cl.result("resources/list", nil), "mock://diary")
+	}
+	check()
+	if status, body := c.apiAs(ann.token, "PATCH", "/users/admin", object{"role": "member"}); status != http.StatusOK {
+		t.Fatal(body)
+	}
+	check()
+	c.restart()
+	check()
+}
+
+func TestOAuthTheToolListFollowsUsersWhileTheFirstAdminIsNotSignedIn(t *testing.T) {
+	t.Parallel()
+	g := newGuarded(t, provider.Quirks{})
+	c := startConsole(t, sharedWithTeam(object{"m": g.entry(perRequester, object{"pin": true})}))
+	ann := c.invite("ann", "member")
+	ann.run("mcp", "login", "m", "--code", ownSignIn(t, c, ann))
+	cl := c.connect(ann.session("s"), legacy)
+	cl.call("m__define", object{"tool": mock.Tool("later")})
+	eventually(t, func() error { return lacks(c.api("GET", "/servers/m/changes", nil), `"later"`) })
 }

@@ -10,14 +10,18 @@ import (
 
 // publish records what a slot's connection lists. The status connection's list
 // is the server's. Another's is for its own party, and stands in for the server's
-// only while there is none.
+// only while there is none, or the owner has no login to list with.
 func (s *Server) publish(sl *slot, catalog *Catalog) {
 	before, common := sl.catalog.Swap(catalog), s.Catalog()
-	if sl.key != "" && common != nil || s.ctx.Err() != nil {
-		if !catalog.equals(before) && (before != nil || !catalog.equals(common) || s.perRequester()) {
+	if stopped := s.ctx.Err() != nil; sl.key != "" && common != nil || stopped {
+		if catalog.equals(before) {
+			return
+		} else if before != nil || !catalog.equals(common) || s.perRequester() {
 			s.manager.options.OffersChanged()
 		}
-		return
+		if stopped || !s.lacksOwnersLogin() {
+			return
+		}
 	}
 	if sl.key != "" {
 		catalog = catalog.impersonal()
@@ -36,15 +40,25 @@ func (s *Server) publish(sl *slot, catalog *Catalog) {
 func (s *Server) Remember(cache string) {
 	before := s.Catalog()
 	if cached := decodeCatalog(cache, s.fingerprint); cached != nil && s.hosted == nil && s.Status().State != Connected {
-		s.catalog.CompareAndSwap(before, cached)
+		s.catalog.CompareAndSwap(before, cached.inheritedBy(s.spec()))
 	}
 }
 
 func (c *Catalog) equals(other *Catalog) bool { return other != nil && c.encoded == other.encoded }
 
-func (s *Server) perRequester() bool {
-	spec := s.spec()
+func (s *Server) perRequester() bool { return perRequester(s.spec()) }
+
+func perRequester(spec *config.Resolved) bool {
 	return spec != nil && spec.OAuth.Identity == config.IdentityPerRequester
+}
+
+// inheritedBy returns what a server may offer of an earlier catalog, which may be nil.
+// That was listed with the login of whoever was the owner then.
+func (c *Catalog) inheritedBy(spec *config.Resolved) *Catalog {
+	if c != nil && perRequester(spec) {
+		return c.impersonal()
+	}
+	return c
 }
 
 // withoutResources leaves out what is most likely one account's own.

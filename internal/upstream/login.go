@@ -1,7 +1,7 @@
 package upstream
 
 import (
-	"mcpconsole/internal/notify"
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/oauth"
 )
 
@@ -29,6 +29,13 @@ func (s *Server) slotUser(key string, party Party) string {
 	return party.User
 }
 
+// lacksOwnersLogin reports whether each user has their own login, and the status connection has none.
+func (s *Server) lacksOwnersLogin() bool {
+	spec, logins := s.spec(), s.manager.options.Logins
+	return perRequester(spec) && spec.Auth == config.AuthOAuth && logins != nil &&
+		!logins.Login(oauth.AccountOf(spec, s.manager.settings.Load().Owner)).SignedIn
+}
+
 // slotsOf calls visit, under the server's lock, for each slot that uses an account's login.
 func (s *Server) slotsOf(a oauth.Account, visit func(*slot)) {
 	s.mu.Lock()
@@ -47,11 +54,7 @@ func (s *Server) LoginChanged(a oauth.Account) {
 		if c := sl.conn.Load(); c != nil {
 			c.ending.Store(true) // so that the very next call waits for the new connection
 		}
-		if sl.key == "" || sl.following.Load() > 0 {
-			notify.Wake(sl.restarted)
-		} else {
-			s.dropLocked(sl)
-		}
+		s.restartLocked(sl)
 	})
 }
 

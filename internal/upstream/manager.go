@@ -92,8 +92,9 @@ func (m *Manager) Processes() int { return int(m.processes.Load()) }
 func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	before := m.settings.Swap(&settings)
 	// A new owner must not inherit what the last one left in a server.
-	sameOwner := m.settings.Swap(&settings).Owner == settings.Owner
+	sameOwner := before.Owner == settings.Owner
 	next, servers := map[string]*Server{}, make([]*Server, len(desired))
 	var running []*config.Resolved
 	for i, want := range desired {
@@ -109,7 +110,7 @@ func (m *Manager) Apply(settings Settings, desired []Desired) []*Server {
 		case held:
 			s.setStatus(s.Log.scrub(want.Hold))
 		default:
-			s.current.Store(want.Spec)
+			s.amend(want.Spec, before.Limits != settings.Limits)
 		}
 		if !held {
 			running = append(running, want.Spec)
@@ -143,9 +144,9 @@ func (m *Manager) replace(old *Server, want Desired, fingerprint string) *Server
 		s.Log, s.history, s.predecessor = old.Log, old.History(), old.stopped
 	}
 	if old != nil && old.fingerprint == fingerprint {
-		s.catalog.Store(old.Catalog())
+		s.catalog.Store(old.Catalog().inheritedBy(want.Spec))
 	} else {
-		s.catalog.Store(decodeCatalog(want.Cache, fingerprint))
+		s.catalog.Store(decodeCatalog(want.Cache, fingerprint).inheritedBy(want.Spec))
 	}
 	if want.Hold.State != "" {
 		s.setStatus(s.Log.scrub(want.Hold))

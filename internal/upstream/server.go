@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -131,11 +132,29 @@ func (s *Server) Reconnect() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, sl := range s.slots {
-		if sl.key == "" || sl.following.Load() > 0 {
-			notify.Wake(sl.restarted)
-		} else {
-			s.dropLocked(sl)
-		}
+		s.restartLocked(sl)
+	}
+}
+
+// restartLocked ends a slot's connection, and makes another at once if anyone depends on it.
+func (s *Server) restartLocked(sl *slot) {
+	if sl.key == "" || sl.following.Load() > 0 {
+		notify.Wake(sl.restarted)
+	} else {
+		s.dropLocked(sl)
+	}
+}
+
+// amend takes settings that leave connections alone. If they or the limits are new,
+// the attempts that have failed are made again, as that may have been the remedy.
+func (s *Server) amend(spec *config.Resolved, newLimits bool) {
+	if old := s.current.Swap(spec); !newLimits && reflect.DeepEqual(old, spec) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sl := range s.slots {
+		notify.Wake(sl.amended)
 	}
 }
 

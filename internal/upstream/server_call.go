@@ -23,7 +23,7 @@ func (s *Server) slotKey(spec *config.Resolved, party Party) string {
 	switch {
 	case spec.Sharing == config.SharePerSession:
 		return party.Session
-	case spec.Sharing == config.ShareAll && spec.OAuth.Identity != config.IdentityPerRequester:
+	case spec.Sharing == config.ShareAll && !perRequester(spec):
 		return ""
 	case party.User == s.manager.settings.Load().Owner && party.Audience == config.Personal:
 		return ""

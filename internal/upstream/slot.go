@@ -25,8 +25,8 @@ type slot struct {
 	answersPings *bool
 	// failedCalls counts those in a row that got no answer.
 	failedCalls atomic.Int32
-	// wanted and restarted wake the owner: for a call, and for Reconnect.
-	wanted, restarted chan struct{}
+	// wanted, restarted and amended wake the owner: for a call, for Reconnect, and for an edit.
+	wanted, restarted, amended chan struct{}
 	// turn queues the calls to a server that takes one at a time.
 	turn chan struct{}
 	// users counts calls and subscriptions, following the latter alone, and
@@ -51,7 +51,7 @@ type slot struct {
 func (s *Server) startSlot(key string, party Party) *slot {
 	sl := &slot{
 		server: s, key: key, wanted: make(chan struct{}, 1), restarted: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		settled: make(chan struct{}), subscriptions: map[string]*subscription{},
+		amended: make(chan struct{}, 1), settled: make(chan struct{}), subscriptions: map[string]*subscription{},
 	}
 	sl.dialer = dialer{manager: s.manager, user: s.slotUser(key, party), log: s.Log, updated: sl.resourceUpdated, begin: func(string, string) {}}
 	sl.usedAt.Store(time.Now().UnixNano())

@@ -74,6 +74,10 @@ func (sl *slot) live(parent context.Context) (connected bool, err error) {
 		}
 	}()
 
+	select {
+	case <-sl.amended: // this attempt has those settings
+	default:
+	}
 	sl.dialer.spec = sl.server.spec()
 	c, catalog, err := sl.dialer.connect(ctx)
 	if err == nil {
@@ -147,6 +151,10 @@ func (sl *slot) wait(ctx context.Context, retry <-chan time.Time) (restarted, ok
 			return true, true
 		case <-retry:
 			return false, true
+		case <-sl.amended:
+			if retry != nil {
+				return false, true
+			}
 		case <-sl.wanted:
 			if sl.users.Load() > 0 {
 				return false, true
