@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mcpconsole/internal/config"
@@ -27,7 +28,7 @@ func (s *Service) Transport(a Account, next http.RoundTripper) http.RoundTripper
 	case !Possible(&a.Spec.Entry):
 		return next
 	case a.Spec.Auth == config.AuthOAuth:
-		return &bearer{s, a, next}
+		return &bearer{Service: s, account: a, next: next}
 	}
 	return &detector{s, a, next}
 }
@@ -62,6 +63,8 @@ type bearer struct {
 	*Service
 	account Account
 	next    http.RoundTripper
+	// accepted is the last login that the server did not refuse.
+	accepted atomic.Pointer[login]
 }
 
 func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -72,8 +75,11 @@ func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		response, failure := b.send(request, l)
-		if failure != nil || response.StatusCode != http.StatusUnauthorized && response.StatusCode != http.StatusForbidden {
-			return response, failure
+		if failure != nil {
+			return nil, failure
+		} else if response.StatusCode != http.StatusUnauthorized && response.StatusCode != http.StatusForbidden {
+			b.accepted.Store(l)
+			return response, nil
 		}
 		c := challengeOf(response)
 		if c.failure == "insufficient_scope" {
@@ -85,7 +91,10 @@ func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 		discard(response)
 		b.challenges.Store(b.account.entry(), c)
 		if again {
-			b.refused.Store(l.Account, refusal{l.Version, time.Now().Add(time.Minute)})
+			// A token that has worked for a quicker request has only ended, and the next one may.
+			if last := b.accepted.Load(); last == nil || last.Version != l.Version {
+				b.refused.Store(l.Account, refusal{l.Version, time.Now().Add(time.Minute)})
+			}
 			return nil, errRefused
 		}
 		// A 401 says that the request did not run, so it may be sent once more.
