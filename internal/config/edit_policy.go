@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"slices"
 
 	"mcpconsole/internal/json5"
@@ -9,7 +10,7 @@ import (
 // PutPolicy writes what differs between p and the document's present policy.
 // It refuses, with a *Problem, a policy that would not load.
 func PutPolicy(text []byte, p Policy) ([]byte, error) {
-	d, err := parse(text, withoutServers)
+	d, err := parse(text, policyAlone)
 	if err != nil {
 		return nil, err
 	}
@@ -24,16 +25,18 @@ func PutPolicy(text []byte, p Policy) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := parse(edited, withoutServers); err != nil {
+	if _, err := parse(edited, policyAlone); err != nil {
 		return nil, err
 	}
 	return edited, nil
 }
 
-// withoutServers spares reading the entries, which have no part in the policy.
-func withoutServers(root *json5.Node) error {
+// policyAlone spares reading the entries, which have no part in the policy.
+// Nor has the limit on the text's size, which an override may have raised.
+func policyAlone(root *json5.Node) error {
 	root.Remove("mcp", "servers")
-	return nil
+	root.Remove("limits")
+	return root.Put([]string{"limits", "documentBytes"}, math.MaxInt32)
 }
 
 // patch applies the difference between two objects to the one at path, which

@@ -59,7 +59,9 @@ func TestAnOverrideRaisesTheDocumentsOwnLimits(t *testing.T) {
 	equal(t, len(mustOverride(t, two, "CONSOLE_limits__servers=2").Written().Servers), 2)
 
 	large := "{}" + strings.Repeat(" ", DefaultLimits().DocumentBytes)
-	mustOverride(t, large, "CONSOLE_LIMITS__DOCUMENT_BYTES=20000000")
-	_, err := ParseWith([]byte(large), []string{"CONSOLE_limits__servers=2"})
+	d := mustOverride(t, large, "CONSOLE_LIMITS__DOCUMENT_BYTES=20000000")
+	_, err := PutPolicy(d.Text, d.Policy)
+	equal(t, err, nil)
+	_, err = ParseWith([]byte(large), []string{"CONSOLE_limits__servers=2"})
 	mentions(t, err, "limits.documentBytes")
 }
