@@ -112,3 +112,19 @@ func TestLimitOfTheRevisionsListed(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitsOfTheEditor(t *testing.T) {
+	t.Parallel()
+	c, b := signedIn(t, "{}")
+	for _, most := range []string{"{}" + strings.Repeat("\n", 5000), padded("{} // %s\n", 300_000)} {
+		for over, more := range []string{"", "\n"} {
+			c.writeDocument(most + more)
+			c.api("POST", "/document/reload", nil)
+			b.open("/settings/config")
+			b.waitFor("ui-editor .gutter div")
+			if parts := evaluate[int](b, `() => document.querySelectorAll('#config-parts option').length`); parts != 1+over {
+				t.Errorf("%d bytes are shown in %d parts", len(most+more), parts)
+			}
+		}
+	}
+}
