@@ -47,7 +47,9 @@ func TestALongDocumentIsEditedInPartsAndSavedWhole(t *testing.T) {
 	mustHold(t, selected(), "last: [")
 	mustNotHold(t, selected(), typedSecret)
 	b.look("config-in-parts")
-	b.editConfig("last: [", "renamed: {")
+	b.fill("[name=text]", strings.Replace(b.value("[name=text]"), "last: [", "renamed: {", 1))
+	b.waitGone("#review a") // which moves the button, as the page gets shorter
+	b.click("#config .primary")
 	b.waitText("ui-toast", "Saved")
 	if want := strings.NewReplacer("line 7000 ", "edited ", "last: {", "renamed: {").Replace(original); c.document() != want {
 		t.Fatalf("the document has %d bytes, want %d", len(c.document()), len(want))

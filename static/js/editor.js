@@ -103,6 +103,7 @@ customElements.define('ui-editor', class extends HTMLElement {
       later();
     };
     area.onscroll = () => (gutter.scrollTop = area.scrollTop);
+    area.form.onsubmit = () => clearTimeout(this.timer); // a save checks the text itself
     area.form.onformdata = ({ formData }) => formData.set(area.name, whole());
     byId('review').onclick = ({ target }) => target.dataset.line && setTimeout(selectLine, 0, +target.dataset.line);
     new MutationObserver(number).observe(byId('review'), { subtree: true, childList: true, attributes: true });
