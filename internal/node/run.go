@@ -29,7 +29,7 @@ type Options struct {
 	Secrets  func() (map[string]string, error)
 	Logger   *slog.Logger
 	Redactor *redact.Set
-	// Dial, if set, is how its servers are reached in place of the machine's network.
+	// Dial, if set, is how the console and the servers are reached in place of the machine's network.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 

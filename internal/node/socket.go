@@ -103,13 +103,18 @@ func (o Options) checkURL() error {
 var errRevoked = fault.New(fault.Unauthorized, "The console refuses this token: it is wrong, or has been revoked. `console node rotate-token NAME` makes a new one for a node that still exists.")
 
 // client follows no redirect, which could lead the token elsewhere.
-var client = &http.Client{
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialBatched, IdleConnTimeout: patience, TLSHandshakeTimeout: patience},
+func (o Options) client() *http.Client {
+	return &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: o.dialBatched, DisableKeepAlives: true, TLSHandshakeTimeout: patience},
+	}
 }
 
-func dialBatched(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
+func (o Options) dialBatched(ctx context.Context, network, address string) (net.Conn, error) {
+	if o.Dial == nil {
+		o.Dial = (&net.Dialer{Timeout: patience}).DialContext
+	}
+	conn, err := o.Dial(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +125,7 @@ func (o Options) dial(ctx context.Context) (*yamux.Session, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	ws, response, err := websocket.Dial(ctx, o.URL+Path, &websocket.DialOptions{ //nolint:bodyclose // Dial closes it
-		HTTPClient: client, Subprotocols: []string{subprotocol}, HTTPHeader: http.Header{"Authorization": {"Bearer " + o.Token}},
+		HTTPClient: o.client(), Subprotocols: []string{subprotocol}, HTTPHeader: http.Header{"Authorization": {"Bearer " + o.Token}},
 	})
 	switch request, failed := errors.AsType[*url.Error](err); {
 	case err == nil:
