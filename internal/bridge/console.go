@@ -109,7 +109,7 @@ func (c *console) learnMirrors(ctx context.Context, meta wire.Raw) {
 
 func (c *console) post(ctx context.Context, m wire.Message, line []byte, hear func([]byte)) (wire.Reply, error) {
 	response, err := c.do(ctx, http.MethodPost, line, c.headers(m))
-	for began := time.Now(); errors.Is(err, errAway) && time.Since(began) < patience && pause(ctx); {
+	for began := time.Now(); errors.Is(err, errAway) && time.Since(began) < patience && pause(ctx, retryEvery); {
 		response, err = c.do(ctx, http.MethodPost, line, c.headers(m))
 	}
 	if errors.Is(err, errAway) {
@@ -153,16 +153,17 @@ func readReply(response *http.Response, isRequest bool, hear func([]byte)) (wire
 }
 
 // stream reads the GET stream until it ends. opened is called once it is open.
-func (c *console) stream(ctx context.Context, hear func([]byte), opened func()) {
+func (c *console) stream(ctx context.Context, hear func([]byte), opened func()) (refused bool) {
 	response, err := c.do(ctx, http.MethodGet, nil, http.Header{})
 	if err != nil {
-		return
+		return false
 	}
 	defer response.Body.Close()
 	if isStream(response) {
 		opened()
 		_, _ = readReply(response, false, hear)
 	}
+	return response.StatusCode == http.StatusUnauthorized
 }
 
 // goodbye lets the console forget a legacy client now, and not at its expiry.

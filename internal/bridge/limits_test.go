@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -33,4 +34,24 @@ func TestLimitOfTheWaitForAConsole(t *testing.T) {
 			}
 		})
 	}
+}
+
+type refusing struct{ requests *int }
+
+func (r refusing) RoundTrip(*http.Request) (*http.Response, error) {
+	*r.requests++
+	return &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody}, nil
+}
+
+func TestARefusedTokenIsTriedTwiceAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		requests := 0
+		b := &bridge{console: newConsole(Options{Locate: func() string { return "http://console.invalid" }})}
+		b.console.http.Transport = refusing{&requests}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute-time.Second)
+		defer cancel()
+		if b.holdStream(ctx); requests != 2 {
+			t.Errorf("%d requests", requests)
+		}
+	})
 }

@@ -12,18 +12,22 @@ import (
 	"mcpconsole/internal/wire"
 )
 
-const retryEvery = 200 * time.Millisecond
+const (
+	retryEvery = 200 * time.Millisecond
+	// refusedRetryEvery is for a token that is refused, and will work again only if its owner is enabled.
+	refusedRetryEvery = 30 * time.Second
+)
 
 // listChanges pairs each list change with the member of a listen request that asks for it.
 var listChanges = []struct{ method, wanted string }{
 	{wire.ToolsChanged, "toolsListChanged"}, {wire.PromptsChanged, "promptsListChanged"}, {wire.ResourcesChanged, "resourcesListChanged"},
 }
 
-func pause(ctx context.Context) bool {
+func pause(ctx context.Context, length time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(retryEvery):
+	case <-time.After(length):
 		return true
 	}
 }
@@ -42,8 +46,8 @@ func (b *bridge) remember(m wire.Message) {
 // holdStream keeps a legacy client's GET stream open. After a gap it restores
 // the client's settings, and has it list again, since anything may have changed.
 func (b *bridge) holdStream(ctx context.Context) {
-	for gap := false; !gap || pause(ctx); gap = true {
-		b.console.stream(ctx, b.write, func() {
+	for gap, wait := false, retryEvery; !gap || pause(ctx, wait); gap = true {
+		refused := b.console.stream(ctx, b.write, func() {
 			if !gap {
 				return
 			}
@@ -57,6 +61,9 @@ func (b *bridge) holdStream(ctx context.Context) {
 				b.write(wire.Request(nil, change.method, nil))
 			}
 		})
+		if wait = retryEvery; refused {
+			wait = refusedRetryEvery
+		}
 	}
 }
 
@@ -87,7 +94,7 @@ func (b *bridge) holdListen(ctx context.Context, m wire.Message, line []byte) {
 		if reply.Error != nil && (!acknowledged || reply.Code() != jsonrpc.CodeInternalError) {
 			b.write(wire.Response(m.ID, reply))
 			return
-		} else if !pause(ctx) {
+		} else if !pause(ctx, retryEvery) {
 			return
 		}
 	}
