@@ -41,7 +41,6 @@ func TestAccessGridInBrowser(t *testing.T) {
 	b.clickText(".reviewing button", "Save")
 	b.waitText(".reviewing", "nothing was saved")
 	b.look("access-review-stale")
-	b.fill(".reviewing select", "shared")
 	b.saveReview("ci (admin), late (admin)")
 	b.waitFor(`[aria-label="Open files to team"][aria-checked=true]`)
 	if entry := savedEntry(t, c, "files"); entry.Sharing != "shared" {

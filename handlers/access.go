@@ -70,7 +70,7 @@ func (h *Handlers) AccessSave(x *Exchange) error {
 	_, err = h.Gateway.ChangePolicy(x.ctx, x.user, change)
 	switch reload := x.query("reload"); {
 	case errors.Is(err, gateway.ErrNotReviewed):
-		review.Stale, review.Editing, review.Reload = true, x.field("editing") != "", reload
+		review.Stale, review.Sharing, review.Editing, review.Reload = true, change.Sharing, x.field("editing") != "", reload
 		return x.patch(views.PolicyReview(review))
 	case err != nil:
 		return h.refuseInDialog(x, err)

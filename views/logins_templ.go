@@ -249,7 +249,7 @@ func signInEnded(in gateway.SignIn) templ.Component {
 
 // SignInRefused is for an answer that was not taken.
 func SignInRefused(why string) Page {
-	return Page{Title: "Sign-in not completed", Body: signInRefused(why)}
+	return Page{Title: "Answer not accepted", Body: signInRefused(why)}
 }
 
 func signInRefused(why string) templ.Component {
@@ -300,7 +300,7 @@ func signInRefused(why string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Empty("circle-alert", "The sign-in was not completed", why).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Empty("circle-alert", "That answer was not accepted", why).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
