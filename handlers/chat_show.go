@@ -44,7 +44,7 @@ func (h *Handlers) ChatShow(x *Exchange) error {
 // ChatTools draws a conversation's Tool access.
 func (h *Handlers) ChatTools(x *Exchange) error {
 	return h.showChat(x, 1, func(c views.Chat) (views.Page, error) {
-		return views.ChatTools(c, views.ToolPanel{SessionID: c.ID, Servers: c.Servers, Admin: c.Admin, Path: x.r.URL.Path, Query: x.r.URL.Query()}), nil
+		return views.ChatTools(c, views.ToolPanel{SessionID: c.ID, Servers: c.Servers, Admin: c.Admin, SignIn: c.SignIn, Path: x.r.URL.Path, Query: x.r.URL.Query()}), nil
 	})
 }
 
@@ -86,12 +86,18 @@ func (h *Handlers) connectors(x *Exchange) (views.Connectors, error) {
 	// What the conversation cannot have comes last.
 	slices.SortStableFunc(servers, func(a, b gateway.SessionServer) int { return cmp.Compare(min(len(a.Locked), 1), min(len(b.Locked), 1)) })
 	c := views.Connectors{Session: session, Servers: servers, Disclosure: disclosure, Agents: h.Gateway.SessionChoices(x.user.Role).Agents}
+	c.SignIn = h.wantedLogins(x)
+	return c, cmp.Or(sessionErr, serversErr, disclosureErr)
+}
+
+// wantedLogins names the servers that the user can and should sign in to.
+func (h *Handlers) wantedLogins(x *Exchange) (servers []string) {
 	for _, login := range h.Gateway.Logins(x.user) {
 		if !login.SignedIn || len(login.Wanted) > 0 {
-			c.SignIn = append(c.SignIn, login.Server)
+			servers = append(servers, login.Server)
 		}
 	}
-	return c, cmp.Or(sessionErr, serversErr, disclosureErr)
+	return servers
 }
 
 // ChatSuggest answers with the commands that match what is being typed.

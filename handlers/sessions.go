@@ -47,7 +47,11 @@ func (h *Handlers) showSession(x *Exchange, draw func(views.Session) (views.Page
 func (h *Handlers) SessionTools(x *Exchange) error {
 	return h.showSession(x, func(s views.Session) (views.Page, error) {
 		servers, err := h.Gateway.SessionTools(x.user, s.ID)
-		return views.SessionTools(s, views.ToolPanel{SessionID: s.ID, Servers: servers, Admin: x.user.IsAdmin(), Path: views.SessionURL(s.ID, ""), Query: x.r.URL.Query()}), err
+		panel := views.ToolPanel{SessionID: s.ID, Servers: servers, Admin: x.user.IsAdmin(), Path: views.SessionURL(s.ID, ""), Query: x.r.URL.Query()}
+		if s.OwnerID == x.user.ID {
+			panel.SignIn = h.wantedLogins(x)
+		}
+		return views.SessionTools(s, panel), err
 	})
 }
 

@@ -17,6 +17,8 @@ type ToolPanel struct {
 	Servers   []gateway.SessionServer
 	// Admin is set for a reader who can add and mend servers.
 	Admin bool
+	// SignIn names the servers that wait for the reader to sign in.
+	SignIn []string
 	// Path and Query are those of the page that holds the panel.
 	Path  string
 	Query url.Values
