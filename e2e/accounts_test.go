@@ -117,3 +117,12 @@ func TestBrowserMakesTokensAndDeletesAUser(t *testing.T) {
 	b.waitText("#toasts", "The user is deleted.")
 	mustNotHold(t, b.text("main"), "ada")
 }
+
+func TestASuspendedSessionKeepsItsLastUse(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, nil)
+	c.connect(c.invite("ada", "member").session("Laptop"), legacy)
+	c.run("users", "disable", "ada")
+	c.run("users", "enable", "ada")
+	mustHold(t, c.api("GET", "/sessions/Laptop", nil), `"lastUsed"`, `"client"`)
+}

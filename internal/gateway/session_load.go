@@ -54,9 +54,14 @@ func sameStanding(a, b auth.User) bool { return a.Role == b.Role && a.Disabled =
 
 func (g *Gateway) loadSession(row store.Session, owner auth.User, off map[policy.Switch]bool) {
 	s := g.sessions.get(row.ID)
-	if s == nil || s.Revoked() {
+	if old := s; old == nil || old.Revoked() {
 		s = newSession(row, owner)
 		defer g.sessions.put(s)
+		if old != nil && old.unsaved.Load() { // a suspended session is made anew, and keeps its last use
+			s.usedAt.Store(old.usedAt.Load())
+			s.client.Store(old.client.Load())
+			s.unsaved.Store(true)
+		}
 	}
 	if used := row.Used.UnixMilli(); used > s.usedAt.Load() { // on another replica
 		s.usedAt.Store(used)
