@@ -84,7 +84,8 @@ func TestLimitsOfTheSettingsPages(t *testing.T) {
 
 		page = with("/settings/doctor", 200+over, object{"sslVerify": false})
 		mustCount(t, page, `id="finding-`, 200)
-		mustHold(t, page, fmt.Sprint(200+over, " findings"))
+		mustHold(t, page, fmt.Sprint(200+over, " warnings"))
+		mustCount(t, page, "These are the first 200", over)
 
 		page = with("/settings/access", 0, nil, object{"tools": object{"deny": numbered("nothing%d__x", 20+over)}})
 		mustCount(t, page, "lists them all", over)

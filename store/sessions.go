@@ -63,14 +63,16 @@ func (s *Store) DeleteSession(ctx context.Context, id string) error {
 	return s.writeOne(ctx, `DELETE FROM sessions WHERE id = $1`, id)
 }
 
-// Sessions returns every session.
+// Sessions returns every session. A chat's last message counts as a use, which a crash may have left unrecorded.
 func (s *Store) Sessions(ctx context.Context) ([]Session, error) {
 	columns := func(v *Session) []any {
 		return []any{&v.ID, &v.Kind, &v.Name, &v.OwnerID, &v.Agent, &v.Audience, &v.Posture, &v.Sandboxed,
 			&v.TokenHash, &v.Client, (*stamp)(&v.Created), (*stamp)(&v.Used), &v.Disclosure}
 	}
 	return readAll(ctx, s, columns, `
-		SELECT id, kind, name, owner_id, agent, audience, posture, sandboxed, token_hash, client, created_at, used_at, disclosure FROM sessions`)
+		SELECT id, kind, name, owner_id, agent, audience, posture, sandboxed, token_hash, client, created_at,
+			CASE WHEN updated_at > used_at THEN updated_at ELSE used_at END, disclosure
+		FROM sessions LEFT JOIN chats ON session_id = id`)
 }
 
 // SetSwitch turns a server or a tool on or off for a session.

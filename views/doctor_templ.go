@@ -21,7 +21,7 @@ import (
 const DoctorPath = "/settings/doctor"
 
 // shownFindings is how many of each level the page lists.
-const shownFindings = 2 * PageSize
+const shownFindings = 4 * PageSize
 
 // Doctor lists the findings, errors first.
 func Doctor(d gateway.Diagnosis) Page {

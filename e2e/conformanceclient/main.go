@@ -77,7 +77,7 @@ func play(ctx context.Context, url string) error {
 	}
 	r := &run{}
 	r.gateway, err = gateway.Open(ctx, gateway.Options{
-		Home: home, Store: db, Auth: users, Logger: slog.Default(), Redactor: &redact.Set{}, BaseURL: consoleURL, Passive: true,
+		Home: home, Store: db, Auth: users, Logger: slog.Default(), Redactor: &redact.Set{}, BaseURL: consoleURL, LocalURL: consoleURL, Passive: true,
 	})
 	if err != nil {
 		return err
