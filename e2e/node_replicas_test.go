@@ -43,4 +43,11 @@ func TestEveryReplicaReachesANode(t *testing.T) {
 	viaB.mustList("")
 	m.awaitRefusal()
 	j.awaitRunning(t, 0)
+
+	// A node whose URL leads to one replica only.
+	runMachine(t, a.url, a.nodeToken("laptop"), withServers(object{"m": stdioMock(t, mock.Options{})}))
+	admin := b.visit()
+	eventually(t, func() error {
+		return lacks(admin.read(t, "/settings/mcp/server/overview?name="+onLaptop, nil), "The node laptop is connected to another replica")
+	})
 }

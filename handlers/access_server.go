@@ -12,11 +12,12 @@ import (
 
 // PermissionsShow draws one server's tools by audience.
 func (h *Handlers) PermissionsShow(x *Exchange) error {
-	return h.show(x, func() (views.Page, error) {
+	err := h.show(x, func() (views.Page, error) {
 		s, err := h.Gateway.Permissions(x.user, x.query("name"))
 		rows, paging := views.Paginate(s.ToolList, x.r.URL.Query(), func(tool gateway.ToolAccess) string { return tool.Name })
 		return views.PermissionsPage(s, rows, paging), err
 	})
+	return h.explainAbsence(x, err)
 }
 
 // PermissionsReview shows what that page's form would do.

@@ -17,13 +17,14 @@ func (h *Handlers) server(x *Exchange) (gateway.ServerDetail, error) {
 
 // showServer shows a page about the server that the URL names.
 func (h *Handlers) showServer(x *Exchange, draw func(gateway.ServerDetail) (views.Page, error), watches ...watch) error {
-	return h.show(x, func() (views.Page, error) {
+	err := h.show(x, func() (views.Page, error) {
 		server, err := h.server(x)
 		if err != nil {
 			return views.Page{}, err
 		}
 		return draw(server)
 	}, watches...)
+	return h.explainAbsence(x, err)
 }
 
 // ServerOverview draws a server's first page.
