@@ -215,7 +215,7 @@ func TestChatWithoutAModelAndThenWithOne(t *testing.T) {
 	b.fill("[name=name]", "scripted-1")
 	model.will(fails(401, `{"error":{"message":"no key"}}`), says("Ready"), says("Ready"))
 	b.click("#test")
-	b.waitText("#trial", "refused the API key")
+	b.waitText("#trial", "refused the API key. Check the key.")
 	b.look("model-failed")
 	b.fill("[name=apiKey]", key)
 	b.click("#test")

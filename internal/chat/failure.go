@@ -56,12 +56,18 @@ func rejected(err error) bool {
 // commonToolLimit is the most tools that OpenAI takes in a request.
 const commonToolLimit = 128
 
+// The start of the advice to look at a setting: in a chat, and for the admin who is testing that setting.
+const (
+	checkFromChat = "In Settings → Model, an admin can check"
+	checkFromTest = "Check"
+)
+
 // explain words a failed request for the user, with the next step.
-func explain(err error, tools int) error {
+func explain(err error, tools int, check string) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	} else if failed, ok := errors.AsType[*url.Error](err); ok {
-		return fault.New(fault.Unavailable, "The model's endpoint cannot be reached: %w. Check that it runs, and its URL in Settings → Model.", failed.Err)
+		return fault.New(fault.Unavailable, "The model's endpoint cannot be reached: %w. Make sure that it runs. %s its URL.", failed.Err, check)
 	}
 	r, refused := errors.AsType[*refusal](err)
 	if !refused {
@@ -76,9 +82,9 @@ func explain(err error, tools int) error {
 	case r.tooLong():
 		advice = "The conversation no longer fits the model's context. Start a new chat, or switch off tools that it does not need."
 	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden:
-		advice = "The model's endpoint refused the API key. An admin can change it in Settings → Model."
+		advice = "The model's endpoint refused the API key. " + check + " the key."
 	case r.status == http.StatusNotFound || r.status/100 == 3:
-		advice = "The endpoint has no such model, or is not at that URL. An admin can check both in Settings → Model."
+		advice = "The endpoint has no such model, or is not at that URL. " + check + " both."
 	case r.status/100 == 4 && tools > commonToolLimit:
 		advice = fmt.Sprintf("The model's endpoint refused the request, which offered %d tools. Many take %d at most: switch some off, or load tools on demand.", tools, commonToolLimit)
 	case r.status/100 == 4:

@@ -87,7 +87,7 @@ func (t *turn) complete(ctx context.Context, reply *Message, step int) ([]Messag
 		}
 	}
 	if err != nil {
-		return nil, explain(err, len(req.Tools))
+		return nil, explain(err, len(req.Tools), checkFromChat)
 	}
 	if len(answer.calls) > 0 {
 		reply.Reasoning = answer.thought.whole()

@@ -193,7 +193,7 @@ func (s *Service) TestModel(ctx context.Context, actor auth.User, draft config.M
 		err = a.shortfall()
 	}
 	if err != nil {
-		return Trial{}, fault.New(fault.Unavailable, "%s", plain.Line(s.gateway.Redact(explain(err, 0).Error()), 1000))
+		return Trial{}, fault.New(fault.Unavailable, "%s", plain.Line(s.gateway.Redact(explain(err, 0, checkFromTest).Error()), 1000))
 	}
 	return Trial{plain.Line(s.gateway.Redact(a.text.String()), 200), time.Since(began).Milliseconds()}, nil
 }
