@@ -238,7 +238,7 @@ func newName(name string) templ.Component {
 	})
 }
 
-func listField(name, label string, list []string, placeholder, hint string) templ.Component {
+func listField(name, label string, list []string, example, hint string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -255,7 +255,7 @@ func listField(name, label string, list []string, placeholder, hint string) temp
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = TextArea(Field{Name: name, Label: label, Note: "one a line", Value: strings.Join(list, "\n"), Placeholder: placeholder, Hint: hint, Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = TextArea(Field{Name: name, Label: label, Note: "one a line", Value: strings.Join(list, "\n"), Placeholder: "e.g. " + example, Hint: hint, Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -264,7 +264,7 @@ func listField(name, label string, list []string, placeholder, hint string) temp
 }
 
 // scopedField is a list that is shown only while its scope is not "all".
-func scopedField(name, label string, all bool, list []string, placeholder string) templ.Component {
+func scopedField(name, label string, all bool, list []string, example string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -289,7 +289,7 @@ func scopedField(name, label string, all bool, list []string, placeholder string
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = listField(name, "Listed "+strings.ToLower(label), list, placeholder, "An empty list gives none.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = listField(name, "Listed "+strings.ToLower(label), list, example, "An empty list gives none.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -441,7 +441,7 @@ func agentFields(agent config.Agent) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Input(Field{Name: "dir", Label: "Folder", Value: agent.Dir, Placeholder: "agents/NAME", Hint: "Searched first for an mcp-config.yaml.", Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Input(Field{Name: "dir", Label: "Folder", Value: agent.Dir, Placeholder: "e.g. agents/NAME", Hint: "Searched first for an mcp-config.yaml.", Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -103,7 +103,7 @@ func oauthFields(f ServerForm, o config.OAuth) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = TextArea(Field{Name: "oauth.authorizeParams", Label: "More authorize parameters", Value: f.authorizeParams(), Placeholder: "access_type=offline", Mono: true,
+		templ_7745c5c3_Err = TextArea(Field{Name: "oauth.authorizeParams", Label: "More authorize parameters", Value: f.authorizeParams(), Placeholder: "e.g. access_type=offline", Mono: true,
 			Hint: "One name=value a line. An empty value leaves that parameter out."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

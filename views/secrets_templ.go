@@ -407,7 +407,7 @@ func secretRow(s gateway.SecretInfo) templ.Component {
 		if s.Stored && len(s.Uses) == 0 {
 			templ_7745c5c3_Err = Button(Action{
 				ID: ID("delete", s.Name), Label: "Delete", Icon: "trash-2", Class: "danger quiet square", URL: URL(SecretsPath+"/delete", "name", s.Name),
-				Confirm: "Delete " + s.Name + "?", Consequence: "Its value cannot be recovered, also not by restoring a revision.",
+				Confirm: "Delete " + s.Name + "?", Consequence: "Its value cannot be recovered, not even by restoring a revision.",
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

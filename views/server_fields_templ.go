@@ -207,11 +207,11 @@ func toolFields(f ServerForm, e config.Entry) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = TextArea(Field{Name: "toolFilter.include", Label: "Only these tools", Value: strings.Join(e.ToolFilter.Include, "\n"), Placeholder: "read_*", Mono: true, Hint: "One name or pattern a line. Empty means all."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = TextArea(Field{Name: "toolFilter.include", Label: "Only these tools", Value: strings.Join(e.ToolFilter.Include, "\n"), Placeholder: "e.g. read_*", Mono: true, Hint: "One name or pattern a line. Empty means all."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = TextArea(Field{Name: "toolFilter.exclude", Label: "Never these tools", Value: strings.Join(e.ToolFilter.Exclude, "\n"), Placeholder: "delete_*", Mono: true, Hint: "This list wins over the other."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = TextArea(Field{Name: "toolFilter.exclude", Label: "Never these tools", Value: strings.Join(e.ToolFilter.Exclude, "\n"), Placeholder: "e.g. delete_*", Mono: true, Hint: "This list wins over the other."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -125,7 +125,7 @@ func Read(file File) (*Source, error) {
 	}
 	for _, other := range Formats {
 		if unread := r.root.Get(strings.Split(other.section, ".")...); slices.ContainsFunc(children(unread), r.unread) {
-			r.note("The file also has servers under %s, which are not read as part of this format.", other.section)
+			r.note("The file also has servers under the key %q, which this format does not read. To get those too, import it again as a format that does.", other.section)
 		}
 	}
 	return &r.Source, nil

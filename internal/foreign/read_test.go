@@ -127,7 +127,7 @@ func TestBadServersAreSkippedWithTheirReason(t *testing.T) {
 func TestASecondSectionIsNamed(t *testing.T) {
 	source := must(Read(File{Text: `{"mcpServers": {"a": {"command": "run"}}, "servers": {"b": {"command": "run"}}}`}))
 	equal(t, len(source.Notes), 1)
-	mentions(t, source.Notes, "also has servers under servers")
+	mentions(t, source.Notes, `also has servers under the key "servers"`)
 }
 
 func TestValuesThatAreAskedFor(t *testing.T) {
