@@ -272,7 +272,10 @@ func (c *console) start() {
 	})
 	address, err := os.ReadFile(filepath.Join(c.home, "console.url"))
 	must(c.t, err)
-	c.url, c.link = strings.TrimSpace(string(address)), printedLink.FindString(c.log.String())
+	c.link = printedLink.FindString(c.log.String())
+	if url := strings.TrimSpace(string(address)); url != c.url { // a balancer reads it during a restart
+		c.url = url
+	}
 }
 
 func (c *console) end(signal os.Signal) error {
