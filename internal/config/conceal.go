@@ -12,7 +12,8 @@ import (
 const halfMask = "••••"
 
 var (
-	standIn = regexp.MustCompile(halfMask + `[[:xdigit:]]+` + halfMask + `|` + halfMask)
+	// standIn passes over the text's own bullets before one. A half mask by itself is a damaged one.
+	standIn = regexp.MustCompile(`•{0,3}(` + halfMask + `[[:xdigit:]]+` + halfMask + `)|` + halfMask)
 	maskRun = regexp.MustCompile(halfMask + `(•)*`)
 	keyEnd  = regexp.MustCompile(`-----END [A-Z ]*PRIVATE KEY-----`)
 )
@@ -66,7 +67,8 @@ func (c Concealed) Secrets() []string { return slices.Collect(maps.Values(c.hidd
 // Reveal puts the secrets back into an edited copy of c.Text. Its error is a *Problem.
 func (c Concealed) Reveal(edited string) ([]byte, error) {
 	var spans []span
-	for _, m := range standIn.FindAllStringIndex(edited, -1) {
+	for _, m := range standIn.FindAllStringSubmatchIndex(edited, -1) {
+		m[0] = max(m[0], m[2])
 		if _, known := c.hidden[edited[m[0]:m[1]]]; !known {
 			return nil, &Problem{
 				Line: 1 + strings.Count(edited[:m[0]], "\n"), Column: m[0] - strings.LastIndex(edited[:m[0]], "\n"),

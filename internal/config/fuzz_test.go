@@ -79,6 +79,8 @@ func FuzzConceal(f *testing.F) {
 	f.Add(handWritten)
 	f.Add(leaky)
 	f.Add(`{env: {A: "••••12••••"}} // token: "•••"`)
+	f.Add("{env: {TOKEN: \"a-long-secret\"}} // •a-long-secret•••a-long-secret")
+	f.Add("••\xe2\xa2•n:\"•\xe2\xa2•\"\t")
 	f.Fuzz(func(t *testing.T, text string) {
 		c := concealed(text)
 		if back, err := c.Reveal(c.Text); err != nil || string(back) != text || strings.Count(c.Text, "\n") != strings.Count(text, "\n") {
