@@ -15,6 +15,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/hashicorp/yamux"
 
+	"mcpconsole/internal/bearer"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/plain"
 	"mcpconsole/internal/wire"
@@ -56,8 +57,7 @@ func multiplex(conn net.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yam
 // Handler serves Path. admit checks the token, and returns what is to run the link.
 func Handler(admit func(ctx context.Context, token string) (serve func(context.Context, *Link), err error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-		serve, err := admit(r.Context(), token)
+		serve, err := admit(r.Context(), bearer.Token(r.Header))
 		if err == nil && r.Header.Get("Sec-WebSocket-Protocol") != subprotocol {
 			err = fault.New(fault.Invalid, "This is not a WebSocket request of %s. A proxy must pass WebSockets on, and the node must run the console's version.", subprotocol)
 		}
