@@ -63,7 +63,7 @@ func TestMCPServeGivesConversationsAndApprovals(t *testing.T) {
 	model.will(says("Hello."), callsTools("m__raw", pictureResult), says("Here it is."))
 	k := c.talk()
 	k.say("First words")
-	s, key := c.mcpServe(), object{"session_key": k.id}
+	s, key := c.mcpServe("--can-approve"), object{"session_key": k.id}
 	tools, err := s.ListTools(t.Context(), nil)
 	if must(t, err); len(tools.Tools) != 9 {
 		t.Errorf("there are %d tools", len(tools.Tools))
@@ -118,6 +118,20 @@ func TestMCPServeHasAPersonConfirmAnAllow(t *testing.T) {
 	}
 }
 
+func TestMCPServeAllowsNothingWithNobodyToAsk(t *testing.T) {
+	t.Parallel()
+	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
+	c.await("m", "connected")
+	s := c.mcpServe()
+	s.call("messages_send", object{"session_key": c.talk().id, "text": "/tool m__echo {}"})
+	held := c.waiting(1)[0].ID
+	for _, decision := range []string{"allow-once", "allow-session", "allow-always"} {
+		mustHold(t, s.call("permissions_respond", object{"id": held, "decision": decision}), "error: ", "--can-approve")
+	}
+	mustHold(t, s.call("permissions_respond", object{"id": held, "decision": "deny"}), `"ok":true`)
+	c.waiting(0)
+}
+
 func TestMCPServeReachesNoFurtherThanItsUser(t *testing.T) {
 	t.Parallel()
 	c := startConsole(t, withServers(object{"m": stdioMock(t, mock.Options{})}))
@@ -134,7 +148,7 @@ func TestMCPServeReachesNoFurtherThanItsUser(t *testing.T) {
 	for _, flags := range [][]string{
 		{"--token", ada.token}, {"--url", c.url, "--token-file", file(ada.token)}, {"--url", c.url, "--user", "ada", "--password-file", file(browserPassword)},
 	} {
-		s := c.mcpServe(flags...)
+		s := c.mcpServe(append(flags, "--can-approve")...)
 		mustNotHold(t, s.call("conversations_list", nil)+s.call("permissions_list_open", nil)+s.call("events_poll", object{"after_cursor": 1}), k.id)
 		mustHold(t, s.call("messages_read", object{"session_key": k.id}), "error: There is no such conversation")
 		mustHold(t, s.call("messages_send", object{"session_key": k.id, "text": "x"}), "error: There is no such conversation")

@@ -31,14 +31,19 @@ var decisions = map[string]gateway.Answer{
 // confirmation names the question that respond puts to the client's user.
 const confirmation = "allow"
 
-// respond has a person confirm an allow, if the client can ask one: its model may have made the call itself.
+var errNobodyToAsk = errors.New("the call still waits: an allow needs a person, and this client takes no elicitations. " +
+	"Allow it in the console, under Approvals, or start `console mcp serve` with --can-approve")
+
+// respond has a person confirm an allow, as the client's model may have made the call itself.
 func (s *server) respond(ctx context.Context, req *mcp.CallToolRequest, in respondArguments) (*mcp.CallToolResult, any, error) {
 	answer, known := decisions[in.Decision]
 	if !known {
 		return nil, nil, errors.New("decision must be allow-once, allow-session, allow-always or deny")
 	}
-	if answer != gateway.Refuse && showsForms(req.ClientCapabilities()) {
-		if reply, asked := req.Params.InputResponses[confirmation].(*mcp.ElicitResult); !asked {
+	if answer != gateway.Refuse && !s.canApprove {
+		if !showsForms(req.ClientCapabilities()) {
+			return nil, nil, errNobodyToAsk
+		} else if reply, asked := req.Params.InputResponses[confirmation].(*mcp.ElicitResult); !asked {
 			question, err := s.question(ctx, in)
 			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{confirmation: question}}, nil, err
 		} else if reply.Action != "accept" {

@@ -21,6 +21,8 @@ type API func(ctx context.Context, method, route string, body any) (wire.Raw, er
 
 type server struct {
 	api API
+	// canApprove takes the client's allow as the user's own.
+	canApprove bool
 	// start is the cursor at which this server began, from which events are given by default.
 	start int64
 }
@@ -30,8 +32,8 @@ type nopCloser struct{ io.Writer }
 func (nopCloser) Close() error { return nil }
 
 // Run serves until in ends. It fails at once if the console refuses the credential.
-func Run(ctx context.Context, api API, in io.Reader, out io.Writer) error {
-	s := &server{api: api}
+func Run(ctx context.Context, api API, canApprove bool, in io.Reader, out io.Writer) error {
+	s := &server{api: api, canApprove: canApprove}
 	now, err := get[chat.Events](ctx, s, "/chat-events")
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ type serveFlags struct{ url, token, tokenFile, user, passwordFile string }
 
 func (a *app) mcpServeCommand() *cobra.Command {
 	var flags serveFlags
+	var canApprove bool
 	command := &cobra.Command{
 		Use: "serve", Short: "Give another MCP client your conversations and approvals, on stdin and stdout", Args: cobra.NoArgs,
 		Example: "  console mcp serve\n  console mcp serve --url https://console.example.com --token-file ~/.console-token\n" +
@@ -31,7 +32,7 @@ func (a *app) mcpServeCommand() *cobra.Command {
 			api := func(ctx context.Context, method, route string, body any) (wire.Raw, error) {
 				return call[wire.Raw](ctx, a, method, route, body)
 			}
-			if err := chatserver.Run(c.Context(), api, a.Stdin, a.Stdout); c.Context().Err() == nil {
+			if err := chatserver.Run(c.Context(), api, canApprove, a.Stdin, a.Stdout); c.Context().Err() == nil {
 				return err
 			}
 			return nil
@@ -42,6 +43,7 @@ func (a *app) mcpServeCommand() *cobra.Command {
 	command.Flags().StringVar(&flags.tokenFile, "token-file", "", "file that holds the API token")
 	command.Flags().StringVar(&flags.passwordFile, "password-file", "", "file that holds the password of --user")
 	command.Flags().StringVar(&flags.user, "user", "admin", "whose password --password-file holds")
+	command.Flags().BoolVar(&canApprove, "can-approve", false, "take the client's allow as yours, with no person confirming it")
 	command.MarkFlagsMutuallyExclusive("token", "token-file", "password-file")
 	command.MarkFlagsMutuallyExclusive("token", "token-file", "user")
 	command.PreRunE = func(c *cobra.Command, _ []string) error {
