@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -51,14 +50,6 @@ func TestDoctorReportsAMissingServerOnce(t *testing.T) {
 	if mustHold(t, report, "2 findings.", "If you meant files"); strings.Count(report, "warning  line ") != 2 {
 		t.Errorf("each finding should have its line:\n%s", report)
 	}
-}
-
-func TestDoctorSeesAFolderThatHoldsTheConsolesFiles(t *testing.T) {
-	t.Parallel()
-	c := newConsole(t, nil)
-	given := func(folder string) object { return object{"command": "ls", "args": []string{"-l", folder}} }
-	c.writeDocument(withServers(object{"wide": given(filepath.Dir(c.home)), "narrow": given(t.TempDir())}))
-	mustHold(t, c.run("doctor"), "wide (stdio): 1 finding", "holds the console's home folder", "narrow (stdio): no findings")
 }
 
 func TestOpeningChatIsNotInTheAdminLog(t *testing.T) {

@@ -42,6 +42,7 @@ func (f *entryForm) readLocal(e *config.Entry) {
 		e.SSLVerify, e.CACert, e.ClientCert, e.ClientKey = nil, "", "", ""
 	}
 	e.Command, e.Cwd, e.Env = f.text("command"), f.text("cwd"), f.pairs("env")
+	e.Unconfined = f.text("unconfined") != ""
 	if e.Command == "" {
 		f.refuse("command", "Give the program to run.")
 	}
@@ -53,7 +54,7 @@ func (f *entryForm) readLocal(e *config.Entry) {
 
 func (f *entryForm) readRemote(e *config.Entry) {
 	if e.Command != "" {
-		e.Command, e.Args, e.Env, e.Cwd = "", nil, nil, ""
+		e.Command, e.Args, e.Env, e.Cwd, e.Unconfined = "", nil, nil, "", false
 	}
 	e.URL, e.Transport, e.Headers = f.text("url"), config.Transport(f.text("transport")), f.pairs("headers")
 	if e.URL == "" {

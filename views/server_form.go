@@ -55,7 +55,7 @@ func (f ServerForm) limitsTools() bool {
 func (f ServerForm) tunesConnection() bool {
 	e := f.Entry
 	return string(e.Sharing)+e.Start+e.ProtocolVersion+e.CACert+e.ClientCert+e.ClientKey != "" ||
-		e.ConnectionTimeoutMs+e.RequestTimeoutMs > 0 || e.Parallel != nil || e.SSLVerify != nil || e.RepairSchemas
+		e.ConnectionTimeoutMs+e.RequestTimeoutMs > 0 || e.Parallel != nil || e.SSLVerify != nil || e.RepairSchemas || e.Unconfined
 }
 
 func (f ServerForm) pairs(values map[string]string) (pairs []pair) {

@@ -42,7 +42,7 @@ var controlKeys = map[string]string{
 	"client-id": "oauth.clientId", "client-secret": "oauth.clientSecret", "oauth-scope": "oauth.scope", "scope": "oauth.scope",
 	"oauth-redirect-url": "oauth.redirectUrl", "oauth-client-metadata-url": "oauth.clientMetadataUrl",
 	"include": "toolFilter.include", "exclude": "toolFilter.exclude", "approval": "approval", "sharing": "sharing", "start": "start",
-	"pin": "pin", "repair-schemas": "repairSchemas", "log-payloads": "logPayloads",
+	"pin": "pin", "repair-schemas": "repairSchemas", "log-payloads": "logPayloads", "unconfined": "unconfined",
 }
 
 // defineControls adds the flags that leave alone which server is reached.
@@ -72,6 +72,7 @@ func (f *entryFlags) defineControls(command *cobra.Command) {
 	flags.BoolVar(&e.Pin, "pin", false, "hold new and changed tools until an admin accepts them")
 	flags.BoolVar(&e.RepairSchemas, "repair-schemas", false, `give "type": "object" to input schemas that have no type`)
 	flags.BoolVar(&e.LogPayloads, "log-payloads", false, "keep arguments and results in the call log")
+	flags.BoolVar(&e.Unconfined, "unconfined", false, "let the command see the console's files, and use sudo")
 }
 
 // build returns the entry. target is what followed the name: a URL, or a command.

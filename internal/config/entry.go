@@ -37,6 +37,8 @@ type Entry struct {
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Cwd     string            `json:"cwd,omitempty"`
+	// Unconfined starts the command with the console's files in sight.
+	Unconfined bool `json:"unconfined,omitzero"`
 
 	URL        string            `json:"url,omitempty"`
 	Transport  Transport         `json:"transport,omitempty"`

@@ -165,7 +165,7 @@ func readReferenced(path, home string) (string, error) {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}
 	// A process's files under /proc hold its environment, and so the console's key.
-	if within(path, home) || within(path, "/proc") {
+	if Within(path, home) || Within(path, "/proc") {
 		return "", errors.New("is in the console's home folder or in /proc, which servers are never given")
 	}
 	data, err := ReadRegular(path, maxValueBytes)
@@ -182,8 +182,8 @@ func readReferenced(path, home string) (string, error) {
 	return text, nil
 }
 
-// within compares folders by identity, which sees through links and letter case.
-func within(path, folder string) bool {
+// Within reports whether a path is below a folder. It compares by identity, which sees through links and letter case.
+func Within(path, folder string) bool {
 	want, err := os.Stat(folder)
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if parent, err := os.Stat(filepath.Dir(path)); err == nil && os.SameFile(parent, want) {

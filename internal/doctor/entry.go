@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -92,11 +91,9 @@ func (x *exam) files(s Server) {
 	if info, err := os.Stat(e.Cwd); e.Cwd != "" && (err != nil || !info.IsDir()) {
 		x.add(Error, "missing-cwd", s.Name, "Create the folder, or correct cwd.", "The working directory (cwd) %s does not exist", e.Cwd)
 	}
-	if at := slices.IndexFunc(e.Args, x.holdsHome); at >= 0 {
-		x.add(Warning, "home-in-reach", s.Name, "Give it a narrower folder, or move the home folder with CONSOLE_HOME.",
-			"It is given %s, which holds the console's home folder: its tools may be able to read the key and rewrite the rules", e.Args[at])
-	}
-	if _, err := proc.Look(e.Command, e.Env, e.Cwd); err != nil {
+	if path, err := proc.Look(e.Command, e.Env, e.Cwd); err == nil {
+		x.confinement(s, path)
+	} else {
 		message := fmt.Sprint("The command cannot be run: ", err)
 		missing, notFound := errors.AsType[*proc.NotFoundError](err)
 		if notFound {
@@ -110,13 +107,12 @@ func (x *exam) files(s Server) {
 	}
 }
 
-// holdsHome reports whether an argument is the absolute path of the home folder, or of one above it.
-func (x *exam) holdsHome(argument string) bool {
-	if !filepath.IsAbs(argument) {
-		return false
+func (x *exam) confinement(s Server, path string) {
+	c, err := proc.Confine(x.Home, path, &s.Resolved.Entry)
+	if _, held := errors.AsType[*proc.ExposedError](err); held {
+		x.add(Error, "home-in-reach", s.Name, proc.RemedyExposed, "%v\n%s holds %s", err, c.Given, x.Home)
+	} else if c.Given != "" {
+		x.add(Warning, "home-in-reach", s.Name, "Give it a narrower folder, or remove unconfined.",
+			"It runs unconfined and is given %s, which holds the console's home folder: its tools may be able to read the key and rewrite the rules", c.Given)
 	}
-	folder, folderErr := filepath.EvalSymlinks(argument)
-	home, homeErr := filepath.EvalSymlinks(x.Home)
-	below, err := filepath.Rel(folder, home)
-	return errors.Join(folderErr, homeErr, err) == nil && filepath.IsLocal(below)
 }

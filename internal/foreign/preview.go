@@ -85,6 +85,9 @@ func (row *Planned) Facts() (facts []Fact) {
 	if e.Prefix != nil {
 		add("Tool prefix", cmp.Or(*e.Prefix, "none"))
 	}
+	if e.Unconfined {
+		add("Unconfined", "can read and change the console's key and rules")
+	}
 	if e.LogPayloads {
 		add("Call log", "keeps arguments and results")
 	}

@@ -91,7 +91,7 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 		return nil, err
 	}
 	g.manager = upstream.NewManager(upstream.Options{
-		Logger: options.Logger, Redactor: options.Redactor, Key: g.store.DeriveKey("fingerprints"),
+		Logger: options.Logger, Redactor: options.Redactor, Home: options.Home, Key: g.store.DeriveKey("fingerprints"),
 		Dial: options.Dial, Passive: options.Passive, CatalogChanged: g.catalogChanged, OffersChanged: g.invalidate, Logins: g.logins.Service,
 	})
 	if err := g.join(ctx); err != nil {

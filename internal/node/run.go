@@ -22,7 +22,7 @@ type Options struct {
 	// URL is the console's, without a trailing slash.
 	URL, Token string
 	AllowHTTP  bool
-	// File is the node's document, and Home the folder that its references may not read.
+	// File is the node's document, and Home the folder that its references and servers may not read.
 	File config.File
 	Home string
 	// Secrets reads the values of ${secret:NAME}.
@@ -68,7 +68,7 @@ func Run(ctx context.Context, o Options) error {
 	o.Redactor.Add(o.Token)
 	changed := func() { r.manager.Changed.Notify() }
 	r.manager = upstream.NewManager(upstream.Options{
-		Logger: o.Logger, Redactor: o.Redactor, Key: []byte(rand.Text()), Dial: o.Dial,
+		Logger: o.Logger, Redactor: o.Redactor, Home: o.Home, Key: []byte(rand.Text()), Dial: o.Dial,
 		CatalogChanged: func(*upstream.Server, *config.Resolved, string) { changed() }, OffersChanged: changed,
 	})
 	defer r.manager.Close()

@@ -49,13 +49,13 @@ func (g *group) shell(script string) *exec.Cmd {
 
 const unmarked mark = 0
 
-func startInGroup(cmd *exec.Cmd) (*group, error) {
+func startInGroup(cmd *exec.Cmd, c Confinement) (*group, error) {
 	g := &group{mark: newMark(), display: displayIn(slices.Concat(cmd.Env, os.Environ()))}
 	if err := g.startWatcher(); err != nil {
 		return nil, fmt.Errorf("start the process watcher: %w", err)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.watcher.Process.Pid}
-	if err := g.mark.start(cmd); err != nil {
+	if err := c.start(cmd, func() error { return g.mark.start(cmd) }); err != nil {
 		g.kill()
 		return nil, err
 	}

@@ -15,7 +15,7 @@ type group struct{ job windows.Handle }
 
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
-func startInGroup(cmd *exec.Cmd) (*group, error) {
+func startInGroup(cmd *exec.Cmd, c Confinement) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("create a job object: %w", err)
@@ -23,7 +23,7 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 	g := &group{job}
 	// The child starts suspended, so that it cannot fork before it is in the job.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP}
-	if err := cmd.Start(); err != nil {
+	if err := c.start(cmd, cmd.Start); err != nil {
 		g.kill()
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 func TestLimitsOfAStop(t *testing.T) {
 	// A stopped child keeps a SIGTERM pending, which shows the moment that it was sent.
 	cmd := exec.Command("sleep", "60")
-	g, err := startInGroup(cmd)
+	g, err := startInGroup(cmd, Confinement{})
 	if err != nil {
 		t.Fatal(err)
 	}

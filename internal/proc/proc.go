@@ -1,6 +1,7 @@
 // Package proc runs a child in a process group of its own, and makes sure that
 // nothing of that group outlives Stop or the console. On Linux that also holds
-// for descendants that leave the group, unless one may have a window.
+// for descendants that leave the group, unless one may have a window, and the
+// child does not see the console's files.
 package proc
 
 import (
@@ -31,7 +32,7 @@ type Process struct {
 }
 
 // Start runs the executable at path.
-func Start(path string, args, env []string, dir string) (*Process, error) {
+func Start(path string, args, env []string, dir string, c Confinement) (*Process, error) {
 	// These are plain pipes, since exec's own would make Wait wait for grandchildren.
 	stdin, toStdin, errIn := os.Pipe()
 	fromStdout, stdout, errOut := os.Pipe()
@@ -44,7 +45,7 @@ func Start(path string, args, env []string, dir string) (*Process, error) {
 	p := &Process{Stdin: toStdin, Stdout: fromStdout, Stderr: fromStderr, cmd: cmd, exited: make(chan struct{})}
 	err := errors.Join(errIn, errOut, errErr)
 	if err == nil {
-		p.group, err = startInGroup(cmd)
+		p.group, err = startInGroup(cmd, c)
 	}
 	if err != nil {
 		closeAll(toStdin, fromStdout, fromStderr)

@@ -15,24 +15,7 @@ import (
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/oauth"
 	"mcpconsole/internal/plain"
-	"mcpconsole/internal/proc"
 )
-
-// commandFailure explains why a command could not be found.
-func commandFailure(command string, err error) *Failure {
-	f := failf(ActionEdit, "Correct the command.", "The command cannot be run: %v", err)
-	missing, notInPath := errors.AsType[*proc.NotFoundError](err)
-	if notInPath {
-		f = failf(ActionEdit, "Install it, or give its absolute path.", "The command %q was not found in PATH", missing.Command)
-		f.Detail = "PATH searched: " + missing.Path
-	}
-	if program, _, hasMore := strings.Cut(command, " "); notInPath && missing.Elsewhere != "" {
-		f.Remedy = fmt.Sprintf("It is installed outside the console's PATH. Use %s as the command.", missing.Elsewhere)
-	} else if hasMore && !strings.ContainsAny(program, `/\`) {
-		f.Remedy = "No shell reads the command. Give the program alone, and each argument by itself."
-	}
-	return f.as(kindDown)
-}
 
 // networkFailure explains an HTTP request that got no response.
 func networkFailure(err error, host string) *Failure {

@@ -66,13 +66,13 @@ func (d *dialer) connect(ctx context.Context) (*conn, *Catalog, error) {
 }
 
 func (d *dialer) startCommand(ctx context.Context) (*conn, error) {
-	path, err := findCommand(d.spec.Command, d.spec.Env, d.spec.Cwd)
+	cmd, err := findCommand(&d.spec.Entry, d.manager.options.Home)
 	if err != nil {
 		return nil, err
 	}
-	d.begin(StepStart, path)
+	d.begin(StepStart, cmd.path)
 	start := func(c *conn) (link, error) {
-		l, err := startStdio(c, path, d.manager)
+		l, err := startStdio(c, cmd, d.manager)
 		if err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package upstream
 import (
 	"context"
 	"errors"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -25,8 +24,10 @@ const (
 type stdioLink struct {
 	conn    *conn
 	process *proc.Process
-	release func()
-	wake    chan struct{}
+	// confined is set if the child has lost the means to gain rights.
+	confined bool
+	release  func()
+	wake     chan struct{}
 	// stdoutDone is closed once nothing writes to the child's stdout any more.
 	stdoutDone chan struct{}
 	workers    sync.WaitGroup
@@ -38,32 +39,18 @@ type stdioLink struct {
 	tail    []string
 }
 
-// findCommand checks the working folder and returns the executable's path.
-func findCommand(command string, env map[string]string, cwd string) (string, error) {
-	if cwd != "" {
-		if info, err := os.Stat(cwd); err != nil || !info.IsDir() {
-			return "", failf(ActionEdit, "Create the folder, or correct cwd.", "The working directory (cwd) %s does not exist", cwd).as(kindDown)
-		}
-	}
-	path, err := proc.Look(command, env, cwd)
-	if err != nil {
-		return "", commandFailure(command, err)
-	}
-	return path, nil
-}
-
-func startStdio(c *conn, path string, m *Manager) (*stdioLink, error) {
+func startStdio(c *conn, cmd command, m *Manager) (*stdioLink, error) {
 	release := func() { m.processes.Add(-1) }
 	if limit := m.limits().Processes; int(m.processes.Add(1)) > limit {
 		release()
 		return nil, failf(ActionReconnect, "Disable a server, or raise limits.processes.", "The limit of %d child processes is reached", limit).as(kindDown)
 	}
-	process, err := proc.Start(path, c.spec.Args, proc.Environment(c.spec.Env), c.spec.Cwd)
+	process, err := proc.Start(cmd.path, c.spec.Args, proc.Environment(c.spec.Env), c.spec.Cwd, cmd.confinement)
 	if err != nil {
 		release()
 		return nil, failf(ActionEdit, "Check that the file, and any interpreter on its first line, can be run.", "The command did not start: %v", err).as(kindDown)
 	}
-	l := &stdioLink{conn: c, process: process, release: release, wake: make(chan struct{}, 1), stdoutDone: make(chan struct{})}
+	l := &stdioLink{conn: c, process: process, confined: cmd.confinement.Hides(), release: release, wake: make(chan struct{}, 1), stdoutDone: make(chan struct{})}
 	stderrDone := make(chan struct{})
 	l.workers.Go(l.write)
 	l.workers.Go(func() { defer close(l.stdoutDone); l.read() })
@@ -150,7 +137,9 @@ func (l *stdioLink) watch(stderrDone <-chan struct{}) {
 	<-l.stdoutDone
 	<-stderrDone
 	f := failf(ActionLogs, remedyLogs, "The process ended (%s)", l.process.Exit())
-	f.Detail = l.lastOutput()
+	if f.Detail = l.lastOutput(); l.confined && lacksRights.MatchString(f.Detail) {
+		f.Action, f.Remedy = ActionEdit, remedyRights
+	}
 	l.conn.fail(f)
 }
 

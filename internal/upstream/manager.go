@@ -28,6 +28,8 @@ import (
 type Options struct {
 	Logger   *slog.Logger
 	Redactor *redact.Set
+	// Home is the console's folder, which child processes are kept from.
+	Home string
 	// Logins is nil where nobody can sign in.
 	Logins *oauth.Service
 	// Key keeps stored fingerprints from giving away the secrets that they cover.
@@ -181,7 +183,7 @@ func (m *Manager) fingerprint(spec *config.Resolved) string {
 	login.LendTo = nil
 	mac := hmac.New(sha256.New, m.options.Key)
 	mac.Write(wire.Encode(config.Entry{
-		Command: spec.Command, Args: spec.Args, Env: spec.Env, Cwd: spec.Cwd,
+		Command: spec.Command, Args: spec.Args, Env: spec.Env, Cwd: spec.Cwd, Unconfined: spec.Unconfined,
 		URL: spec.URL, Transport: spec.Transport, Headers: spec.Headers, Auth: spec.Auth, OAuth: login,
 		SSLVerify: spec.SSLVerify, CACert: spec.CACert, ClientCert: spec.ClientCert, ClientKey: spec.ClientKey,
 		Sharing: spec.Sharing, Start: spec.Start, ProtocolVersion: spec.ProtocolVersion,

@@ -1,0 +1,71 @@
+package proc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// refusals are how a kernel, a container or a security module forbids namespaces and mounts.
+var refusals = []syscall.Errno{unix.EPERM, unix.EACCES, unix.EINVAL, unix.ENOSYS, unix.ENOSPC, unix.ENOENT}
+
+var hidingWorks atomic.Bool
+
+// canHide tries it out, until it has worked once. After that a failure fails the start, and hides no less.
+func canHide() error {
+	if hidingWorks.Load() {
+		return nil
+	}
+	cmd := &exec.Cmd{Dir: "/", Env: []string{}, SysProcAttr: &syscall.SysProcAttr{}}
+	err := Confinement{hidden: []string{"/dev"}}.start(cmd, func() error { return unmarked.start(cmd) })
+	if cmd.Process != nil && cmd.Wait() != nil && err == nil {
+		if err = errors.New(cmd.ProcessState.String()); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == unix.SIGSYS {
+			err = unix.EPERM // from a filter on system calls
+		}
+	}
+	if errno, _ := errors.AsType[syscall.Errno](err); slices.Contains(refusals, errno) {
+		return fmt.Errorf("%w (%w)", errCannotHide, errno)
+	}
+	hidingWorks.Store(err == nil)
+	return err
+}
+
+// start has begin start the command by way of this program, which enters the confinement and then becomes the command.
+func (c Confinement) start(cmd *exec.Cmd, begin func() error) error {
+	if !c.Hides() {
+		return begin()
+	}
+	report, toReport, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer closeAll(report)
+	cmd.Path, cmd.ExtraFiles = "/proc/self/exe", []*os.File{toReport}
+	cmd.Args = slices.Concat([]string{entrance}, c.hidden, []string{""}, c.kept, []string{""}, cmd.Args)
+	attr := cmd.SysProcAttr
+	attr.Cloneflags = unix.CLONE_NEWNS
+	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
+		// Others than root may mount only in a user namespace. The user stays who they are in it.
+		attr.Cloneflags |= unix.CLONE_NEWUSER
+		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP}
+	}
+	err = begin()
+	if closeAll(toReport); err != nil {
+		return err
+	}
+	var failed entranceError
+	if err := json.NewDecoder(report).Decode(&failed); errors.Is(err, io.EOF) {
+		return nil // exec closed the pipe
+	}
+	return &failed
+}
