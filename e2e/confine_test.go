@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/views"
 )
 
 // Rights with which root can start the console, as arguments of setpriv.
@@ -42,6 +43,11 @@ func afterScript(t testing.TB, text string, more ...object) object {
 	return merged(object{"command": shellScript(t, "server", "{ "+text+"\n} >&2\nexec "+build(t, "mcpconsole/e2e/mock/mockserver")+" '{}'")}, more...)
 }
 
+// standIn is the entry of a mock under another program's name.
+func standIn(t testing.TB, name string, args ...string) object {
+	return object{"command": shellScript(t, name, "exec "+build(t, "mcpconsole/e2e/mock/mockserver")+" '{}'"), "args": args}
+}
+
 func TestAFileServerGivenEverythingDoesNotSeeTheConsolesFiles(t *testing.T) {
 	t.Parallel()
 	c := newConsole(t, nil)
@@ -68,6 +74,8 @@ func TestAFileServerGivenEverythingDoesNotSeeTheConsolesFiles(t *testing.T) {
 		t.Errorf("a file beside the home folder has %q: %v", text, err)
 	}
 	mustHold(t, c.run("doctor"), "files (stdio): no findings")
+	_, steps, _ := c.try("mcp", "probe", "files")
+	mustHold(t, steps, "with the console's files hidden")
 
 	c.run("mcp", "configure", "files", "--unconfined")
 	eventually(t, func() error { return lacks(cl.call("files__read_text_file", at(c.home, "cli-token")), c.adminToken()) })
@@ -142,6 +150,8 @@ func TestWhereFilesCannotBeHiddenAServerGivenThemIsHeld(t *testing.T) {
 	for name := range started {
 		c.await(name, "connected")
 	}
+	_, steps, _ := c.try("mcp", "probe", "narrow")
+	mustHold(t, steps, "with the console's files in sight, as this system does not")
 	report, _, _ := c.try("doctor")
 	mustHold(t, report, "above (stdio): 1 finding", "holds the console's key and rules", "narrow (stdio): no findings")
 }
@@ -149,12 +159,9 @@ func TestWhereFilesCannotBeHiddenAServerGivenThemIsHeld(t *testing.T) {
 func TestWhatALauncherStartsIsNotTakenForHidden(t *testing.T) {
 	t.Parallel()
 	c := newConsole(t, nil)
-	standIn := func(name string, args ...string) object {
-		return object{"command": shellScript(t, name, "exec "+build(t, "mcpconsole/e2e/mock/mockserver")+" '{}'"), "args": args}
-	}
 	c.writeDocument(withServers(object{
-		"wide": standIn("podman", "run", "-v", filepath.Dir(c.home)+":/data"), "narrow": standIn("podman", "run", "-v", c.userHome+":/data"),
-		"remote":  standIn("ssh", "files", "/"),
+		"wide": standIn(t, "podman", "run", "-v", filepath.Dir(c.home)+":/data"), "narrow": standIn(t, "podman", "run", "-v", c.userHome+":/data"),
+		"remote":  standIn(t, "ssh", "files", "/"),
 		"wrapped": object{"command": shellScript(t, "wrapper", "echo 'sudo: /etc/sudo.conf is owned by uid 65534, should be 0' >&2; exit 1")},
 	}))
 	c.start()
@@ -162,6 +169,24 @@ func TestWhatALauncherStartsIsNotTakenForHidden(t *testing.T) {
 	mustHold(t, c.await("wrapped", "unreachable").Remedy, "set unconfined")
 	c.await("narrow", "connected")
 	c.await("remote", "connected")
+}
+
+func TestBrowserLeadsFromAHeldServerToItsChoice(t *testing.T) {
+	c, b := signedIn(t, nil)
+	c.writeDocument(withServers(object{"files": standIn(t, "podman", "run", "-v", "/:/data")}))
+	c.await("files", "unreachable")
+	b.open(views.ServerURL("overview", "files"))
+	b.waitText("#overview .banner", "narrower folder")
+	b.look("overview-exposed")
+	b.open(views.DoctorPath)
+	b.waitText("main", "narrower folder")
+	b.look("doctor-exposed")
+	b.open(views.ServerURL("edit", "files"))
+	b.clickText("summary", "Advanced")
+	b.click("[name=unconfined]")
+	b.look("edit-unconfined")
+	b.click("#save")
+	c.await("files", "connected")
 }
 
 func TestANodeHidesItsOwnFiles(t *testing.T) {

@@ -36,6 +36,13 @@ type Confinement struct {
 // Hides reports whether anything is hidden. The child then cannot gain rights, as by sudo.
 func (c Confinement) Hides() bool { return c.hidden != nil }
 
+func (c Confinement) String() string {
+	if c.Gap == "" {
+		return "with the console's files hidden"
+	}
+	return "with the console's files in sight, as " + c.Gap
+}
+
 // ExposedError refuses a server that would have the console's files among those of its tools.
 type ExposedError struct{ Confinement }
 

@@ -3,7 +3,6 @@ package upstream
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"mcpconsole/internal/config"
 	"mcpconsole/internal/oauth"
@@ -76,7 +75,7 @@ func (d *dialer) startCommand(ctx context.Context) (*conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		d.begin(StepHandshake, fmt.Sprintf("process %d", l.process.PID()))
+		d.begin(StepHandshake, l.describe())
 		return l, nil
 	}
 	wasLegacy := d.legacy

@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"sync"
@@ -22,12 +23,11 @@ const (
 
 // stdioLink talks to a child process, one message a line.
 type stdioLink struct {
-	conn    *conn
-	process *proc.Process
-	// confined is set if the child has lost the means to gain rights.
-	confined bool
-	release  func()
-	wake     chan struct{}
+	conn        *conn
+	process     *proc.Process
+	confinement proc.Confinement
+	release     func()
+	wake        chan struct{}
 	// stdoutDone is closed once nothing writes to the child's stdout any more.
 	stdoutDone chan struct{}
 	workers    sync.WaitGroup
@@ -50,13 +50,17 @@ func startStdio(c *conn, cmd command, m *Manager) (*stdioLink, error) {
 		release()
 		return nil, failf(ActionEdit, "Check that the file, and any interpreter on its first line, can be run.", "The command did not start: %v", err).as(kindDown)
 	}
-	l := &stdioLink{conn: c, process: process, confined: cmd.confinement.Hides(), release: release, wake: make(chan struct{}, 1), stdoutDone: make(chan struct{})}
+	l := &stdioLink{conn: c, process: process, confinement: cmd.confinement, release: release, wake: make(chan struct{}, 1), stdoutDone: make(chan struct{})}
 	stderrDone := make(chan struct{})
 	l.workers.Go(l.write)
 	l.workers.Go(func() { defer close(l.stdoutDone); l.read() })
 	l.workers.Go(func() { defer close(stderrDone); c.log.drain(process.Stderr, l.remember) })
 	l.workers.Go(func() { l.watch(stderrDone) })
 	return l, nil
+}
+
+func (l *stdioLink) describe() string {
+	return fmt.Sprintf("process %d, %s", l.process.PID(), l.confinement)
 }
 
 // send never waits, so a child that has stopped reading cannot hold up a caller.
@@ -137,7 +141,7 @@ func (l *stdioLink) watch(stderrDone <-chan struct{}) {
 	<-l.stdoutDone
 	<-stderrDone
 	f := failf(ActionLogs, remedyLogs, "The process ended (%s)", l.process.Exit())
-	if f.Detail = l.lastOutput(); l.confined && lacksRights.MatchString(f.Detail) {
+	if f.Detail = l.lastOutput(); l.confinement.Hides() && lacksRights.MatchString(f.Detail) {
 		f.Action, f.Remedy = ActionEdit, remedyRights
 	}
 	l.conn.fail(f)

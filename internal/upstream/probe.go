@@ -92,7 +92,7 @@ func (m *Manager) probeRunning(ctx context.Context, spec *config.Resolved) (Prob
 	p := &prober{log: s.Log, steps: ProbeSteps(&c.spec.Entry), progress: func([]Step) {}}
 	p.begin(StepResolve, "")
 	p.begin(StepStart, "")
-	p.begin(StepHandshake, fmt.Sprintf("already running as process %d", s.Status().PID))
+	p.begin(StepHandshake, "already running as "+c.link.(*stdioLink).describe())
 	p.begin(StepList, c.describe())
 	catalog, err := c.list(ctx, s.Catalog(), s.manager.limits().ToolsPerServer)
 	if err != nil {
