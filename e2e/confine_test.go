@@ -144,7 +144,7 @@ func TestWhereFilesCannotBeHiddenAServerGivenThemIsHeld(t *testing.T) {
 	c.start()
 	for name := range held {
 		row := c.await(name, "unreachable")
-		mustHold(t, row.Reason+row.Detail+row.Remedy, "this system does not let the console hide them", "holds "+c.home, "narrower folder")
+		mustHold(t, row.Reason+row.Detail+row.Remedy, "this system does not let the console hide them", "files: "+c.home, "narrower folder")
 		mustNotHold(t, row.Reason, around)
 	}
 	for name := range started {

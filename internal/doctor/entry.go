@@ -108,11 +108,15 @@ func (x *exam) files(s Server) {
 }
 
 func (x *exam) confinement(s Server, path string) {
-	c, err := proc.Confine(x.Home, path, &s.Resolved.Entry)
-	if _, held := errors.AsType[*proc.ExposedError](err); held {
-		x.add(Error, "home-in-reach", s.Name, proc.RemedyExposed, "%v\n%s holds %s", err, c.Given, x.Home)
-	} else if c.Given != "" {
+	given := proc.Holder(x.Home, &s.Resolved.Entry)
+	if given == "" {
+		return
+	}
+	_, err := proc.Confine(x.Home, path, &s.Resolved.Entry)
+	if exposed, held := errors.AsType[*proc.ExposedError](err); held {
+		x.add(Error, "home-in-reach", s.Name, proc.RemedyExposed, "%v\n%s", err, exposed.Detail)
+	} else if s.Resolved.Unconfined {
 		x.add(Warning, "home-in-reach", s.Name, "Give it a narrower folder, or remove unconfined.",
-			"It runs unconfined and is given %s, which holds the console's home folder: its tools may be able to read the key and rewrite the rules", c.Given)
+			"It runs unconfined and is given %s, which holds the console's home folder: its tools may be able to read the key and rewrite the rules", given)
 	}
 }

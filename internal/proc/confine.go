@@ -27,31 +27,19 @@ var nameGoesOn = regexp.MustCompile(`^[\w.-]`)
 type Confinement struct {
 	// hidden folders look empty, but for those kept, and hidden files cannot be opened.
 	hidden, kept []string
-	// Gap is why the home folder is not hidden as a whole, if it is not.
-	Gap string
-	// Given is the folder in the server's arguments that leads through that gap, if any.
-	Given string
+	// gap is why the home folder is not hidden as a whole, if it is not.
+	gap string
 }
 
 // Hides reports whether anything is hidden. The child then cannot gain rights, as by sudo.
 func (c Confinement) Hides() bool { return c.hidden != nil }
 
 func (c Confinement) String() string {
-	if c.Gap == "" {
+	if c.gap == "" {
 		return "with the console's files hidden"
 	}
-	return "with the console's files in sight, as " + c.Gap
+	return "with the console's files in sight, as " + c.gap
 }
-
-// ExposedError refuses a server that would have the console's files among those of its tools.
-type ExposedError struct{ Confinement }
-
-func (e *ExposedError) Error() string {
-	return "It is given a folder that holds the console's key and rules, and " + e.Gap
-}
-
-// RemedyExposed is the next step after an ExposedError.
-const RemedyExposed = "Give it a narrower folder, or move the console's files with CONSOLE_HOME. If all who use it may act as admins, set unconfined."
 
 // Confine plans how the console's home folder is kept from the server whose executable is at path.
 func Confine(home, path string, e *config.Entry) (Confinement, error) {
@@ -63,21 +51,20 @@ func Confine(home, path string, e *config.Entry) (Confinement, error) {
 	program := strings.TrimSuffix(filepath.Base(realPath), ".exe")
 	var c Confinement
 	if e.Unconfined {
-		c.Gap = "it is set to run unconfined"
+		c.gap = "it is set to run unconfined"
 	} else if slices.Contains(launchers, program) {
-		c.Gap = "they cannot be hidden from what " + program + " starts"
+		c.gap = "they cannot be hidden from what " + program + " starts"
 	} else if err := canHide(); errors.Is(err, errCannotHide) {
-		c.Gap = err.Error()
+		c.gap = err.Error()
 	} else if err != nil {
 		return c, err
 	} else if c, err = hide(realHome, strings.ReplaceAll(pathsOf(path, realPath, e), home, realHome)); err != nil {
 		return c, err
 	}
-	if c.Gap != "" && program != "ssh" { // whose paths are another machine's
-		c.Given = holderOf(realHome, e)
-	}
-	if c.Given != "" && !e.Unconfined {
-		return c, &ExposedError{c}
+	if c.gap != "" && !e.Unconfined && program != "ssh" { // whose paths are another machine's
+		if given := Holder(home, e); given != "" {
+			return c, &ExposedError{gap: c.gap, Detail: "It is given: " + given + "\nThe console's files: " + home}
+		}
 	}
 	return c, nil
 }
@@ -107,29 +94,8 @@ func hide(home, paths string) (Confinement, error) {
 			return found && !nameGoesOn.MatchString(rest)
 		}
 		if leadsInto(home) && !slices.ContainsFunc(folders, leadsInto) {
-			return Confinement{hidden: files, Gap: "it works beside them, where they cannot all be hidden"}, err
+			return Confinement{hidden: files, gap: "it works beside them, where they cannot all be hidden"}, err
 		}
 	}
 	return Confinement{hidden: []string{home}, kept: folders}, err
-}
-
-// holderOf returns the home folder, or one above it, if an argument names it: as DIR, --root=DIR, DIR:/data or src=DIR,dst=/data.
-func holderOf(home string, e *config.Entry) string {
-	for _, argument := range e.Args {
-		for _, part := range append(strings.FieldsFunc(argument, func(r rune) bool { return r == '=' || r == ',' }), argument) {
-			volume := filepath.VolumeName(part)
-			rest, _, _ := strings.Cut(part[len(volume):], ":")
-			if given := volume + rest; holds(given, e.Cwd, home) {
-				return given
-			}
-		}
-	}
-	return ""
-}
-
-func holds(folder, cwd, home string) bool {
-	if strings.HasPrefix(folder, ".") {
-		folder, _ = filepath.Abs(filepath.Join(cwd, folder))
-	}
-	return filepath.IsAbs(folder) && config.Within(filepath.Join(home, "console.json"), folder)
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -17,13 +17,25 @@ import (
 // refusals are how a kernel, a container or a security module forbids namespaces and mounts.
 var refusals = []syscall.Errno{unix.EPERM, unix.EACCES, unix.EINVAL, unix.ENOSYS, unix.ENOSPC, unix.ENOENT}
 
-var hidingWorks atomic.Bool
+// trial is the outcome of trying to hide. It is kept once it is success or a refusal, so that
+// a passing fault, such as a lack of descriptors, fails one start and never means hiding less.
+var trial struct {
+	sync.Mutex
+	settled bool
+	err     error
+}
 
-// canHide tries it out, until it has worked once. After that a failure fails the start, and hides no less.
 func canHide() error {
-	if hidingWorks.Load() {
-		return nil
+	trial.Lock()
+	defer trial.Unlock()
+	if !trial.settled {
+		trial.err = tryHiding()
+		trial.settled = trial.err == nil || errors.Is(trial.err, errCannotHide)
 	}
+	return trial.err
+}
+
+func tryHiding() error {
 	cmd := &exec.Cmd{Dir: "/", Env: []string{}, SysProcAttr: &syscall.SysProcAttr{}}
 	err := Confinement{hidden: []string{"/dev"}}.start(cmd, func() error { return unmarked.start(cmd) })
 	if cmd.Process != nil && cmd.Wait() != nil && err == nil {
@@ -34,7 +46,6 @@ func canHide() error {
 	if errno, _ := errors.AsType[syscall.Errno](err); slices.Contains(refusals, errno) {
 		return fmt.Errorf("%w (%w)", errCannotHide, errno)
 	}
-	hidingWorks.Store(err == nil)
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 // lacksRights matches what sudo, Podman, snap and ssh print in a user namespace.
 var lacksRights = regexp.MustCompile(`sudo: |newuidmap|snap-confine|Bad owner or permissions`)
 
-const remedyRights = "It seems to need rights that a server lacks while the console's files are hidden from it. If you trust it with those files, set unconfined."
+const remedyRights = "It seems to need rights that a server lacks while the console's files are hidden from it. If you trust it with those files, set unconfined: true."
 
 // command is how a stdio server starts on this machine.
 type command struct {
@@ -35,7 +35,7 @@ func findCommand(e *config.Entry, home string) (cmd command, err error) {
 	cmd.confinement, err = proc.Confine(home, cmd.path, e)
 	if exposed, ok := errors.AsType[*proc.ExposedError](err); ok {
 		f := failf(ActionEdit, proc.RemedyExposed, "%v", err)
-		f.Detail = exposed.Given + " holds " + home
+		f.Detail = exposed.Detail
 		return cmd, f.as(kindDown)
 	} else if err != nil {
 		return cmd, failf(ActionReconnect, "Check the machine's limits, then reconnect.", "The console's files could not be hidden from it: %v", err).as(kindDown)
