@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mcpconsole/e2e/mock"
+	"mcpconsole/store/storetest"
 )
 
 func TestAChatIsWatchedAndSteeredFromAnotherReplica(t *testing.T) {
@@ -53,6 +54,7 @@ func TestAChatIsWatchedAndSteeredFromAnotherReplica(t *testing.T) {
 	there.await("In the end", `"busy":true`)
 	r.a.kill()
 	b.waitText("#thread", "The console stopped before this reply was finished")
+	b.look("chat-replica-killed")
 	model.will(says("Still here."))
 	mustHold(t, there.say("Hello?"), "Still here.")
 }
@@ -84,4 +86,43 @@ func TestATurnOnAFrozenReplicaGivesWayToALaterOne(t *testing.T) {
 	text := there.settled()
 	mustHold(t, text, "Hello?", "Still here.")
 	mustNotHold(t, text, "a time.")
+}
+
+func TestAChatPageRidesOutALostDatabase(t *testing.T) {
+	t.Parallel()
+	database, model := storetest.NewCluster(t), newModel(t)
+	r := startReplicasOn(t, database.URL(t), merged(withServers(object{}), model.section()))
+	b, chat := r.b.browseDirectly(), r.a.talk()
+	b.offline.Store(true)
+	model.will(says("Once upon a time."), says("Still here."))
+	chat.say("Tell a story")
+	b.open("/chat/" + chat.id)
+	b.waitFor("#retry")
+
+	database.Stop(t)
+	b.waitText("ui-toast", "The database cannot be reached")
+	evaluate[bool](b, `() => (performance.clearResourceTimings(), true)`)
+	b.until(`() => performance.getEntriesByType('resource').length >= 2`)
+	b.waitFor("#lost")
+	if toasts := evaluate[int](b, `() => document.querySelectorAll('ui-toast').length`); toasts > 1 {
+		t.Errorf("one outage has %d toasts: %s", toasts, b.text("#toasts"))
+	}
+	b.look("chat-database-lost")
+	database.Start(t)
+	b.waitGone("#lost")
+	mustNotHold(t, b.text("#toasts"), "cannot be reached")
+
+	database.Stop(t)
+	b.say("Hello?")
+	b.waitText("ui-toast", "database")
+	b.open("/chat/" + chat.id)
+	b.waitText(".empty", "The database cannot be reached")
+	b.look("chat-database-lost-reloaded")
+	database.Start(t)
+	eventually(t, func() error { return lacks(browseTo(t, r.b.url+"/readyz"), "HTTP 200") })
+	b.clickText("a", "Try again")
+	b.waitText("#thread", "Once upon a time.")
+	mustHold(t, b.value("#prompt"), "Hello?")
+	b.click("#send")
+	b.waitText("#thread", "Still here.")
 }

@@ -69,7 +69,10 @@ func (h *Handlers) fail(x *Exchange, err error) {
 	h.logFault(x, err)
 	problem := fault.From(err)
 	// If drawing the error fails too, the browser has gone and nobody is left to tell.
-	switch status, page := problem.Code.HTTPStatus(), views.Failure(problem); {
+	reading := x.r.Method == http.MethodGet
+	switch status, page := problem.Code.HTTPStatus(), views.Failure(problem, reading); {
+	case x.byDatastar() && reading:
+		_ = x.effect("lost", "", problem.Message)
 	case x.byDatastar() && problem.Field != "":
 		_ = x.effect("invalid", problem.Field, problem.Message)
 	case x.byDatastar():

@@ -56,9 +56,7 @@ func (h *Handlers) stream(x *Exchange, load func() (views.Page, error), watches 
 		if fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.Forbidden) || fault.Is(err, fault.NotFound) {
 			return x.effect("reload", "", "") // the page that comes instead says why
 		} else if err != nil {
-			// The page announces a stream that ends, and opens another.
-			h.logFault(x, err)
-			break
+			return err // the page says why its stream ended, and opens another
 		}
 		if err := x.patchChanged(sent, append([]templ.Component{views.Navigation(h.frame(x))}, page.Live...)); err != nil {
 			return err

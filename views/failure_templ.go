@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "mcpconsole/internal/fault"
 
-// Failure is the page for a request that could not be answered.
-func Failure(problem *fault.Error) Page {
+// Failure is the page for a request that could not be answered. A repeatable one can be made again by loading its address.
+func Failure(problem *fault.Error, repeatable bool) Page {
 	icon, title, onward := "circle-alert", "That did not work", "Go to the start page"
 	switch problem.Code {
 	case fault.Forbidden:
@@ -22,10 +22,10 @@ func Failure(problem *fault.Error) Page {
 	case fault.Unauthorized:
 		icon, title, onward = "key-round", "Sign in to continue", "Sign in with a password"
 	}
-	return Page{Title: title, Body: failure(icon, title, problem.Message, onward)}
+	return Page{Title: title, Body: failure(icon, title, problem.Message, onward, repeatable && problem.Code == fault.Unavailable)}
 }
 
-func failure(icon, title, message, onward string) templ.Component {
+func failure(icon, title, message, onward string, again bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -71,20 +71,30 @@ func failure(icon, title, message, onward string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<a class=\"button\" href=\"/\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<div class=\"row wrap\">")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			if again {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<a class=\"button primary\" href=\"\">Try again</a> ")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<a class=\"button\" href=\"/\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(onward)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `failure.templ`, Line: 22, Col: 37}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `failure.templ`, Line: 26, Col: 38}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "</a>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</a></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

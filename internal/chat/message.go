@@ -101,7 +101,7 @@ func (m *Message) cutShort(how State) {
 	case how == Stopped:
 		m.State, m.Problem = how, "You stopped this reply."
 	default:
-		m.State, m.Problem = how, "The console stopped before this reply was finished."
+		m.State, m.Problem = how, "The console stopped before this reply was finished, or could not store the rest."
 	}
 	m.Call.Approval, m.Call.Questions = "", nil
 }

@@ -22,8 +22,8 @@ function applyWaiting() {
 }
 
 onDatastar('datastar-patch-elements', (detail) => {
-  if (detail.elId === 'stream') byId('lost').hidden = true;
   const id = detail.elId === 'stream' && !detail.argsRaw.selector && /^<\w+ id="([^"]+)"/.exec(detail.argsRaw.elements)?.[1];
+  if (id) streamFlows();
   if (waitingPatch?.id !== id) applyWaiting();
   if (!id) return applyPatch(detail);
   waitingPatch = { id, detail };

@@ -1,14 +1,15 @@
 // What a reply can do besides patching arrives as elements, so it never sends script.
 function toast(tone, text) {
-  byId('toasts').append(Object.assign(document.createElement('ui-toast'), { className: tone, textContent: text }));
+  return byId('toasts').appendChild(Object.assign(document.createElement('ui-toast'), { className: tone, textContent: text }));
 }
 
 customElements.define('ui-toast', class extends HTMLElement {
   connectedCallback() {
     // Shown anew, the toasts lie above a dialog that has opened since.
     if (document.querySelector('dialog[open]')) for (const shown of [false, true]) this.parentElement.togglePopover(shown);
-    // A success that is still shown would seem to contradict a refusal.
-    if (this.matches('.bad')) for (const earlier of this.parentElement.querySelectorAll('.ok')) earlier.remove();
+    // A success that is still shown would seem to contradict a refusal, and the same refusal is shown once.
+    const outdated = (earlier) => earlier !== this && (earlier.matches('.ok') || earlier.textContent === this.textContent);
+    if (this.matches('.bad')) for (const earlier of [...this.parentElement.children].filter(outdated)) earlier.remove();
     this.onclick = () => this.remove();
     setTimeout(() => this.remove(), this.matches('.bad, .warn') ? 12000 : 4000);
   }

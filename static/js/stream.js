@@ -18,6 +18,20 @@ async function restartStream() {
   }
 }
 
+// A stream that is refused is refused each second. Its cause is told once, and taken back when the stream flows again.
+let lostCause;
+effects.lost = (_, text) => {
+  if (lostCause?.textContent === text) return;
+  lostCause?.remove();
+  lostCause = toast('bad', text);
+};
+
+function streamFlows() {
+  byId('lost').hidden = true;
+  lostCause?.remove();
+  lostCause = null;
+}
+
 addEventListener('pagehide', () => streamControl?.abort());
 addEventListener('pageshow', (event) => event.persisted && restartStream());
 
