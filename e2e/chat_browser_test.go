@@ -195,6 +195,7 @@ func TestChatWithoutAModelAndThenWithOne(t *testing.T) {
 
 	b.fill("#prompt", "/")
 	b.waitText("#suggestions", "/mcp__m__greet")
+	b.waitGone("#connectors")
 	b.look("chat-commands")
 	b.say("/mcp status")
 	b.waitText(".chat-note", "unreachable")

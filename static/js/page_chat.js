@@ -106,6 +106,7 @@ function placeMenus() {
     };
     menu.addEventListener('beforetoggle', place);
     addEventListener('resize', place);
+    draft.addEventListener('input', () => menu.hidePopover());
     menu.addEventListener('click', ({ target }) => target.closest('[aria-pressed]') && menu.hidePopover());
   }
   // The notice is about servers that may be far down the list.
