@@ -23,7 +23,7 @@ func (b *browser) audit(name string) {
 	for _, pass := range []struct {
 		scheme  string
 		options object
-	}{{"dark", object{"runOnly": []string{"color-contrast", "link-in-text-block"}}}, {"light", object{}}} {
+	}{{"dark", object{"runOnly": []string{"color-contrast", "link-in-text-block"}}}, {"light", object{"rules": object{"target-size": object{"enabled": true}}}}} {
 		b.prefer(pass.scheme)
 		for _, issue := range evaluate[[]string](b, findIssues, pass.options) {
 			b.t.Errorf("%s, %s: %s", name, pass.scheme, issue)

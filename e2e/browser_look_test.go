@@ -8,6 +8,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+const phone, desktop = 375, 1440
+
 // look checks that the page fits a phone and a desktop.
 func (b *browser) look(name string) {
 	b.t.Helper()
@@ -18,9 +20,9 @@ func (b *browser) look(name string) {
 // With SCREENSHOTS=true it saves it to screenshots/, light and dark at both.
 func (b *browser) lookAt(name string, audits bool) {
 	b.t.Helper()
-	for _, width := range []int64{375, 1440} {
+	for _, width := range []int64{phone, desktop} {
 		sized := fmt.Sprintf("%s-%d", name, width)
-		b.do(chromedp.EmulateViewport(width, 900))
+		b.resize(width)
 		if evaluate[bool](b, `() => document.documentElement.scrollWidth > innerWidth`) {
 			b.t.Errorf("%s scrolls sideways", sized)
 		}
@@ -31,6 +33,16 @@ func (b *browser) lookAt(name string, audits bool) {
 		if audits || os.Getenv("AUDIT") == "true" {
 			b.audit(sized)
 		}
+	}
+}
+
+// resize sets the window's width. A phone has a touch screen.
+func (b *browser) resize(width int64) {
+	b.t.Helper()
+	if width == phone {
+		b.do(chromedp.EmulateViewport(width, 900, chromedp.EmulateTouch))
+	} else {
+		b.do(chromedp.EmulateViewport(width, 900))
 	}
 }
 
