@@ -133,6 +133,7 @@ func TestAccessEditorsInBrowser(t *testing.T) {
 	b.look("access-review-stopping")
 	b.saveReview()
 	c.await("files", "disabled")
+	b.waitText("#grid [data-label=Personal]", "0 of 12")
 	b.look("access-rules")
 	mustHold(t, c.document(), "// kept")
 }

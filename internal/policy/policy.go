@@ -145,7 +145,11 @@ func Decide(rules *Rules, subject *Subject, target *Target) Decision {
 // differ between the audience's sessions.
 func DecideFor(rules *Rules, audience config.Audience, target *Target) Decision {
 	subject := &Subject{SessionID: target.Server.Entry.Scope, Posture: Full}
-	return ask(rules, subject, audience, target).decide(LayerAgent, LayerRole, LayerSandbox)
+	q := ask(rules, subject, audience, target)
+	if rules.Tools.Sandbox.Mode == "all" {
+		return q.decide(LayerAgent, LayerRole)
+	}
+	return q.decide(LayerAgent, LayerRole, LayerSandbox)
 }
 
 func ask(rules *Rules, subject *Subject, audience config.Audience, target *Target) *question {
