@@ -129,8 +129,8 @@ func TestAnAdminExplainsAndSetsUpASession(t *testing.T) {
 	b.fill("[name=q]", "notes__ecoh")
 	b.waitText("#explanation", "Did you mean notes__echo?")
 	b.look("explain-unknown")
-	b.fill("[name=q]", "notes__echo")
-	b.waitText("#explanation", "may call")
+	b.clickText("#explanation a", "Explain that one")
+	b.waitText("#explanation", "may call notes__echo")
 	b.look("explain-allowed")
 
 	b.clickText(".tabs a", "Settings")

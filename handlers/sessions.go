@@ -70,9 +70,9 @@ func (h *Handlers) SessionExplain(x *Exchange) error {
 		tool := strings.TrimSpace(x.query("q"))
 		e, err := h.Gateway.Explain(x.ctx, x.user, s.ID, tool)
 		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Invalid) {
-			return views.Explain(s, tool, e, err.Error(), x.user.IsAdmin()), nil
+			return views.Explain(s, tool, e, err, x.user.IsAdmin()), nil
 		}
-		return views.Explain(s, tool, e, "", x.user.IsAdmin()), err
+		return views.Explain(s, tool, e, nil, x.user.IsAdmin()), err
 	})
 }
 

@@ -94,5 +94,10 @@ func (v *view) unknownName(reader auth.User, name string) error {
 	} else if !slices.Contains(names, near) {
 		near = meant[near]
 	}
-	return fault.New(fault.NotFound, "There is no tool or server named %q. Did you mean %s?", name, near)
+	return fault.New(fault.NotFound, "There is no tool or server named %q. Did you mean %w?", name, NearMiss(near))
 }
+
+// NearMiss is wrapped in the error about an unknown name, and is the name that was probably meant.
+type NearMiss string
+
+func (n NearMiss) Error() string { return string(n) }
