@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,6 +79,28 @@ func TestBrowserImportsByUploadAndPaste(t *testing.T) {
 	b.look("add-import")
 	b.click("#import-apply")
 	b.waitText("ui-toast", "Imported 2 servers")
+}
+
+func TestBrowserImportsOneOfManyServers(t *testing.T) {
+	t.Parallel()
+	c, b := signedIn(t, nil)
+	servers := object{}
+	for i := range 40 {
+		servers[fmt.Sprintf("team-%03d", i)] = object{"command": "absent", "enabled": false}
+	}
+	b.open(views.ServersPath + "/add")
+	b.paste(toJSON(object{"context_servers": servers, "mcpServers": object{"other": object{"command": "absent"}}}))
+	b.waitText("#paste-choices", `also has servers under the key "mcpServers"`)
+	b.look("add-many")
+	b.click("#import-all")
+	b.waitText("#import-preview", "All 40 new servers")
+	b.click("#tick-all")
+	b.click("[name=only][value=team-001]")
+	b.waitFor("#tick-all:indeterminate")
+	b.lookAt("import-many", true)
+	b.click("#import-apply")
+	b.waitText("ui-toast", "Imported 1 server.")
+	mustHold(t, c.document(), "team-001")
 }
 
 func TestBrowserAddsFromTheCatalog(t *testing.T) {

@@ -42,6 +42,7 @@ func ParsePaste(text string) (Pasted, error) {
 		if s.written == "" && config.ValidName(name) == nil {
 			s.Name = name
 		}
+		s.Notes = added(s.Notes, source.Notes...)
 		for _, skipped := range source.Skipped {
 			s.note("%s is left out: %s.", skipped.Name, skipped.Reason)
 		}

@@ -77,6 +77,13 @@ func TestPasteWarnsOfForeignReferences(t *testing.T) {
 	mentions(t, pasted.Drafts[0].Warnings, "${input:key}")
 }
 
+func TestPasteSaysWhatItLeavesUnread(t *testing.T) {
+	pasted, err := ParsePaste(`{context_servers: {a: {command: "x"}}, mcpServers: {b: {command: "y"}}}`)
+	equal(t, err, nil)
+	equal(t, len(pasted.Drafts), 1)
+	mentions(t, pasted.Drafts[0].Warnings, `also has servers under the key "mcpServers"`)
+}
+
 func FuzzPaste(f *testing.F) {
 	for seed := range strings.SplitSeq(`K=v npx "a b" \c|claude mcp add -e A=b x -- y|"a": {url: "http://a.test"}|https://u:p@a.test/?key=1`, "|") {
 		f.Add(seed)

@@ -16,3 +16,13 @@ document.addEventListener('click', ({ target }) => {
 document.addEventListener('input', ({ target: { form }, inputType }) => {
   if (form?.id === 'paste' && inputType === 'insertFromPaste') form.requestSubmit();
 });
+
+// One box ticks all the servers of an import, and shows whether they are ticked.
+document.addEventListener('change', ({ target }) => {
+  const all = byId('tick-all');
+  if (!all) return;
+  const boxes = [...all.form.elements.only];
+  if (target === all) boxes.forEach((box) => (box.checked = all.checked));
+  all.checked = boxes.every((box) => box.checked);
+  all.indeterminate = !all.checked && boxes.some((box) => box.checked);
+});
