@@ -52,6 +52,10 @@ func TestBrowserFindsTheBrokenAmong200Servers(t *testing.T) {
 
 	b.open("/settings/access")
 	b.look("many-access")
+	b.click("#tools .card + .card button")
+	b.fill("#dialog [name=mode]", "all")
+	b.clickText("#dialog button", "Review change")
+	b.waitText(".reviewing", "team-008 and 182 more")
 	b.open("/settings/doctor")
 	b.clickText("button", "Probe all")
 	b.waitText("#dialog li:first-child", "Fails")
@@ -71,6 +75,19 @@ func TestBrowserFindsTheBrokenAmong200Servers(t *testing.T) {
 	b.clickText("#connectors a", "Tool access")
 	b.waitText("#tool-access", "1–50 of")
 	b.look("many-tool-access")
+}
+
+func TestBrowserSaysHowManyMistakesItLeavesOut(t *testing.T) {
+	t.Parallel()
+	servers := object{}
+	for i := range 210 {
+		servers[fmt.Sprintf("team-%03d", i)] = object{"command": "sh", "enabled": false, "colour": "blue"}
+	}
+	_, b := signedIn(t, withServers(servers))
+	b.open("/settings/config")
+	b.waitText("#review", "And 160 more.")
+	b.open("/settings/doctor")
+	b.waitText("#warnings", "These are the first 200.")
 }
 
 func TestBrowserSavesADocumentUpToItsLimit(t *testing.T) {

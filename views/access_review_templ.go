@@ -341,13 +341,13 @@ func reviewBody(p gateway.PolicyPreview, chosen map[string]config.Sharing) templ
 			}
 		}
 		if len(p.Stopping) > 0 {
-			templ_7745c5c3_Err = Banner(Warn, "Denied to everyone, and so stopped: "+strings.Join(p.Stopping, ", ")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Banner(Warn, "Denied to everyone, and so stopped: "+firstNames(p.Stopping)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if len(p.Starting) > 0 {
-			templ_7745c5c3_Err = Banner(Info, "No longer denied to everyone, and so started: "+strings.Join(p.Starting, ", ")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Banner(Info, "No longer denied to everyone, and so started: "+firstNames(p.Starting)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -389,17 +389,31 @@ func reviewBody(p gateway.PolicyPreview, chosen map[string]config.Sharing) templ
 				return templ_7745c5c3_Err
 			}
 		}
-		for _, server := range p.AskSharing {
-			templ_7745c5c3_Err = Select(Field{
-				Name: SharingField(server), Label: "Who shares a process of " + server + "?", Value: string(chosen[server]),
-				Hint: "It opens to a second audience. Those who share a process can see each other’s state in it; a server that owns a file needs a single one.",
-			}, Option{"user", "One for each user and audience"}, Option{"shared", "One for everyone"}, Option{"session", "One for each session"}).Render(ctx, templ_7745c5c3_Buffer)
+		for i, server := range p.AskSharing {
+			f := Field{Name: SharingField(server), Label: "Who shares a process of " + server + "?", Value: string(chosen[server])}
+			if i == 0 {
+				f.Hint = "It opens to a second audience. Those who share a process can see each other’s state in it; a server that owns a file needs a single one."
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, " ")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = Select(f, Option{"user", "One for each user and audience"}, Option{"shared", "One for everyone"}, Option{"session", "One for each session"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		return nil
 	})
+}
+
+// firstNames is as much of a list as fits a heading.
+func firstNames(list []string) string {
+	const shown = 8
+	if len(list) <= shown {
+		return strings.Join(list, ", ")
+	}
+	return strings.Join(list[:shown], ", ") + " and " + figure(len(list)-shown) + " more"
 }
 
 var _ = templruntime.GeneratedTemplate
