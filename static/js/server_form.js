@@ -18,11 +18,13 @@ document.addEventListener('input', ({ target: { form }, inputType }) => {
 });
 
 // One box ticks all the servers of an import, and shows whether they are ticked.
-document.addEventListener('change', ({ target }) => {
+function tickAll({ target }) {
   const all = byId('tick-all');
   if (!all) return;
   const boxes = [...all.form.elements.only];
   if (target === all) boxes.forEach((box) => (box.checked = all.checked));
   all.checked = boxes.every((box) => box.checked);
   all.indeterminate = !all.checked && boxes.some((box) => box.checked);
-});
+}
+document.addEventListener('change', tickAll);
+afterPatch(tickAll);
