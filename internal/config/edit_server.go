@@ -131,12 +131,16 @@ func RemoveServer(text []byte, name string, itsOwn func(key string, mode Mode) b
 			prune(owner.Get("servers"), func(n *json5.Node) bool { return strings.EqualFold(n.Text, name) })
 			prune(owner.Get("grants"), func(n *json5.Node) bool { return strings.EqualFold(n.Key, name) })
 			prune(owner.Get("serverDefaults"), func(n *json5.Node) bool { return strings.EqualFold(n.Key, name) })
-			prune(owner.Get("toolOverrides"), func(rule *json5.Node) bool {
-				mode, _ := ParseMode(rule.Text) // a document with a wrong one is not edited
-				return itsOwn(rule.Key, mode)
-			})
+			pruneModes(owner, itsOwn)
 		}
 		return nil
+	})
+}
+
+func pruneModes(audience *json5.Node, unwanted func(key string, mode Mode) bool) {
+	prune(audience.Get("toolOverrides"), func(rule *json5.Node) bool {
+		mode, _ := ParseMode(rule.Text) // a document with a wrong one is not edited
+		return unwanted(rule.Key, mode)
 	})
 }
 

@@ -90,8 +90,9 @@ func (d *Document) SwitchOnNode(text []byte, key NodeSwitch, name string, set bo
 	return json5.Set(text, []string{"mcp", string(key)}, names)
 }
 
-// RemoveNode deletes what the document says about a node's servers by name.
-func RemoveNode(text []byte, node string) ([]byte, error) {
+// RemoveNode deletes what the document says about a node's servers by name, and
+// the keys of toolOverrides that itsOwn picks, as for RemoveServer.
+func RemoveNode(text []byte, node string, itsOwn func(key string, mode Mode) bool) ([]byte, error) {
 	its := func(name string) bool {
 		owner, _ := NodeOf(name)
 		return owner == node
@@ -105,6 +106,7 @@ func RemoveNode(text []byte, node string) ([]byte, error) {
 			for _, byServer := range []string{"grants", "serverDefaults", "toolOverrides"} {
 				prune(owner.Get(byServer), func(n *json5.Node) bool { return its(n.Key) })
 			}
+			pruneModes(owner, itsOwn)
 		}
 		return nil
 	})

@@ -30,6 +30,8 @@ type state struct {
 	files acceptedFiles
 	// owner is the first admin, whose personal connections are those that report status.
 	owner string
+	// whyNotOnNode explains the lack of a node's server. It reads the database.
+	whyNotOnNode func(name string) error
 }
 
 // server joins an entry to its connections.
@@ -54,8 +56,8 @@ type server struct {
 func (st *state) server(name string) (*server, error) {
 	if s := st.byKey[strings.ToLower(name)]; s != nil {
 		return s, nil
-	} else if node, own := config.NodeOf(name); node != "" {
-		return nil, fault.New(fault.NotFound, "The node %q is not connected, or has no server named %q. Settings → Nodes shows its state.", node, own)
+	} else if node, _ := config.NodeOf(name); node != "" {
+		return nil, st.whyNotOnNode(name)
 	}
 	return nil, fault.New(fault.NotFound, "There is no MCP server named %q.", name)
 }
@@ -78,7 +80,7 @@ func (st *state) ownServer(name string) (*server, error) {
 // layOut makes the state for a document, the agent files that it leads to and
 // the nodes. The nodes' servers come last, and only they have their connections.
 func (g *Gateway) layOut(doc *config.Document, files acceptedFiles) *state {
-	st := &state{doc: doc, rules: policy.NewRules(doc.Enabled, doc.Policy), byKey: map[string]*server{}, files: files}
+	st := &state{doc: doc, rules: policy.NewRules(doc.Enabled, doc.Policy), byKey: map[string]*server{}, files: files, whyNotOnNode: g.whyNotOnNode}
 	var named []*policy.Server
 	add := func(entries []*config.Server, file string, agents []string) {
 		for _, entry := range entries {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpconsole/internal/config"
+	"mcpconsole/internal/fault"
 	"mcpconsole/internal/node"
 	"mcpconsole/internal/policy"
 	"mcpconsole/internal/upstream"
@@ -101,6 +102,37 @@ func (g *Gateway) routeAbsent(ctx context.Context, s *Session, req Request) (v *
 // offline says why an absent server cannot be reached, and what to do.
 func (s *server) offline() string {
 	name, _ := config.NodeOf(s.Name)
+	return nodeOffline(name)
+}
+
+func nodeOffline(name string) string {
 	return fmt.Sprintf("The node %s is offline. Check that `console node run` is running on that machine and can reach the console, "+
 		"and it reconnects by itself.", name)
+}
+
+// whyNotOnNode names the reason for which there is no such server of a node, and what to do.
+func (g *Gateway) whyNotOnNode(server string) error {
+	name, own := config.NodeOf(server)
+	nodes, err := g.describeNodes(context.Background())
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(nodes, func(n NodeInfo) bool { return n.Name == name })
+	if at < 0 {
+		return fault.New(fault.NotFound, "There is no node named %q. `console node list` shows the nodes, and `console node create` adds one.", name)
+	}
+	n, why := nodes[at], ""
+	switch link, _ := g.nodes.of(n.Node); {
+	case !n.Connected && n.Seen.IsZero():
+		why = "The node " + name + " has never connected. Start `console node run` on that machine, with the node's token."
+	case !n.Connected:
+		why = nodeOffline(name)
+	case !slices.ContainsFunc(n.Servers, func(s NodeServer) bool { return strings.EqualFold(s.Name, server) }):
+		why = fmt.Sprintf("The node %s has no server named %q. Add it to that machine's console.json, or find its name with `console node list`.", name, own)
+	case link == nil:
+		why = "The node " + name + " is connected to another replica, but not to this one. If that lasts, have the load balancer spread the node's connections."
+	default:
+		why = "The node " + name + " has only just declared that server. Try again."
+	}
+	return fault.New(fault.NotFound, "%s", strings.TrimSpace(why+" "+n.Problem))
 }

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -60,6 +59,10 @@ func (g *Gateway) Nodes(ctx context.Context, actor auth.User) ([]NodeInfo, error
 	if err := requireAdmin(actor); err != nil {
 		return nil, err
 	}
+	return g.describeNodes(ctx)
+}
+
+func (g *Gateway) describeNodes(ctx context.Context) ([]NodeInfo, error) {
 	rows, err := g.store.Nodes(ctx)
 	all := make([]NodeInfo, len(rows))
 	for i, row := range rows {
@@ -163,26 +166,6 @@ func (g *Gateway) RevokeNode(ctx context.Context, actor auth.User, name string) 
 		g.report("forget the node's grants", g.forgetNode(ctx, actor, name))
 		return sentence("Revoked the node %s", name)
 	})
-}
-
-// forgetNode deletes all that is kept for a node's servers. The caller holds g.writing.
-func (g *Gateway) forgetNode(ctx context.Context, actor auth.User, name string) error {
-	if err := g.reload(ctx); err != nil {
-		return err
-	}
-	text := g.state.Load().doc.Text
-	without, err := config.RemoveNode(text, name)
-	if err == nil && !bytes.Equal(without, text) {
-		_, err = g.rewrite(ctx, actor, func(e *edit) (note string, err error) {
-			e.text, err = config.RemoveNode(e.text, name)
-			return "Removed the rules for the node " + name, err
-		})
-	}
-	known, listErr := g.store.ServerNames(ctx, config.NodeServerName(name, ""))
-	for _, key := range known {
-		err = errors.Join(err, g.forget(ctx, key))
-	}
-	return errors.Join(err, listErr)
 }
 
 // nodeName is empty unless a node runs the server.

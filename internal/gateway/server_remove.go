@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"mcpconsole/internal/auth"
 	"mcpconsole/internal/config"
+	"mcpconsole/internal/glob"
+	"mcpconsole/internal/upstream"
 )
 
 // RemoveServer deletes an entry with its secrets, logins, grants and switches.
@@ -35,8 +38,7 @@ func (e *edit) removeServers(leaving ...*server) (err error) {
 	for _, gone := range leaving {
 		e.text, err = config.RemoveServer(e.text, gone.Name, func(key string, mode config.Mode) bool {
 			return gone.NamedBy(key) && !slices.ContainsFunc(e.servers, func(other *server) bool {
-				// Only a restriction reaches a namesake in an agent file, and only that may pass to it with the prefix.
-				return !slices.Contains(leaving, other) && other.NamedBy(key) && (other.file == "" || mode != config.ModeAllow)
+				return !slices.Contains(leaving, other) && other.boundBy(key, mode)
 			})
 		})
 		if err != nil {
@@ -44,6 +46,17 @@ func (e *edit) removeServers(leaving ...*server) (err error) {
 		}
 	}
 	return nil
+}
+
+// boundBy reports whether a key of toolOverrides, with its mode, may apply to one of the server's tools.
+func (s *server) boundBy(key string, mode config.Mode) bool {
+	if catalog := s.live.Catalog(); s.Prefix == "" && catalog != nil && slices.ContainsFunc(catalog.Tools, func(t *upstream.Tool) bool {
+		return glob.Match(strings.ToLower(key), strings.ToLower(t.Name))
+	}) {
+		return true
+	}
+	// Only a restriction reaches a namesake in an agent file, and only that may pass to it with the prefix.
+	return s.NamedBy(key) && (s.file == "" || mode != config.ModeAllow)
 }
 
 // discard signs everyone out of a server that was just removed, and forgets it.

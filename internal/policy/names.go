@@ -178,6 +178,12 @@ func (s *Server) NamedBy(rule string) bool {
 	return slices.ContainsFunc(s.stems(), func(stem string) bool { return stem != "" && strings.HasPrefix(normal(rule), stem) })
 }
 
+// NamesNode reports whether a rule starts with a prefix that one of a node's servers could have.
+func NamesNode(rule, node string) bool {
+	prefix, _, whole := strings.Cut(normal(rule), Separator)
+	return whole && strings.HasPrefix(prefix, config.NodePrefix(node))
+}
+
 // spellings are the lower-cased names by which a rule can mean a tool.
 type spellings struct {
 	// own can only mean this tool. loose may mean others too, so only a
