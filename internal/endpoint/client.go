@@ -118,9 +118,12 @@ func (c *client) answered(id wire.Raw, reply wire.Reply) (found bool) {
 	return waiting != nil
 }
 
-func (c *client) subscribe(ctx context.Context, g *gateway.Gateway, uri string) wire.Reply {
+// subscriber is the gateway's Subscribe or Resubscribe.
+type subscriber func(ctx, life context.Context, s *gateway.Session, uri string, updated func(params wire.Object)) wire.Reply
+
+func (c *client) subscribe(ctx context.Context, follow subscriber, uri string) wire.Reply {
 	life, end := context.WithCancel(c.life)
-	reply := g.Subscribe(ctx, life, c.session, uri, func(params wire.Object) { c.feed.post(wire.ResourceUpdated, params) })
+	reply := follow(ctx, life, c.session, uri, func(params wire.Object) { c.feed.post(wire.ResourceUpdated, params) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {

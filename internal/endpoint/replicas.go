@@ -63,7 +63,7 @@ func (h *Handler) joinReplicas(c *cluster.Cluster) {
 	})
 	h.others.subscribe = cluster.Handle(c, "client subscribe", func(ctx context.Context, act clientAct) (wire.Reply, error) {
 		if c := h.streaming(act.To); c != nil {
-			return c.subscribe(ctx, h.gateway, act.Value), nil
+			return c.subscribe(ctx, h.gateway.Subscribe, act.Value), nil
 		}
 		return wire.Reply{}, nil
 	})
@@ -128,7 +128,7 @@ func (h *Handler) subscribe(ctx context.Context, c *client, uri string) wire.Rep
 			return replies[at]
 		}
 	}
-	return c.subscribe(ctx, h.gateway, uri)
+	return c.subscribe(ctx, h.gateway.Subscribe, uri)
 }
 
 // gatherSubscriptions moves a client's subscriptions to its new stream.
@@ -136,6 +136,6 @@ func (h *Handler) gatherSubscriptions(ctx context.Context, c *client) {
 	ctx = context.WithoutCancel(ctx)                          // what was handed over is nowhere else
 	followed, _ := h.others.handOver.AskAll(ctx, c.address()) // without the database, the stream still carries list changes
 	for _, uri := range slices.Concat(followed...) {
-		c.subscribe(ctx, h.gateway, uri)
+		c.subscribe(ctx, h.gateway.Resubscribe, uri)
 	}
 }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -27,7 +28,18 @@ type subscription struct {
 // Subscribe calls updated, which must not block, whenever a resource changes
 // and the session may still read it, until life ends. A refusal has an Error.
 func (g *Gateway) Subscribe(ctx, life context.Context, s *Session, uri string, updated func(params wire.Object)) wire.Reply {
-	return g.Relay(ctx, s, Request{
+	return g.subscribe(ctx, life, s, uri, updated, false)
+}
+
+// Resubscribe is Subscribe for what a client was granted earlier, and so cannot be
+// refused now. If the server does not take it, it is tried again until life ends.
+func (g *Gateway) Resubscribe(ctx, life context.Context, s *Session, uri string, updated func(params wire.Object)) wire.Reply {
+	return g.subscribe(ctx, life, s, uri, updated, true)
+}
+
+func (g *Gateway) subscribe(ctx, life context.Context, s *Session, uri string, updated func(params wire.Object), insist bool) wire.Reply {
+	kept := false
+	reply := g.Relay(ctx, s, Request{
 		Method: wire.Subscribe, Params: wire.Object{{Name: "uri", Value: wire.Quote(uri)}},
 		send: func(ctx context.Context, v *view, r route) (wire.Reply, error) {
 			if !r.offer.catalog.HasSubscribe {
@@ -35,13 +47,20 @@ func (g *Gateway) Subscribe(ctx, life context.Context, s *Session, uri string, u
 			}
 			own := r.params.Text("uri")
 			sub := &subscription{gateway: g, session: s, server: r.offer.Key(), uri: own, qualifier: strings.TrimSuffix(uri, own), updated: updated}
-			if refusal, err := sub.attach(ctx, v, r.offer); sub.stop == nil {
-				return refusal, err
+			outcome, err := sub.attach(ctx, v, r.offer)
+			if sub.stop != nil {
+				outcome = wire.Result(wire.Object{})
 			}
-			go sub.keep(life)
-			return wire.Result(wire.Object{}), nil
+			if kept = sub.stop != nil || insist; kept {
+				go sub.keep(life)
+			}
+			return outcome, err
 		},
 	})
+	if kept { // the call log has what the server said
+		return wire.Result(wire.Object{})
+	}
+	return reply
 }
 
 func (sub *subscription) attach(ctx context.Context, v *view, o *offer) (refusal wire.Reply, err error) {
@@ -70,24 +89,32 @@ func (sub *subscription) permitted() (*view, *offer) {
 	return v, nil
 }
 
-// keep moves the subscription along when an edit replaces the connection that holds it.
+// keep moves the subscription along when an edit replaces the connection that holds it, and tries until that works.
 func (sub *subscription) keep(life context.Context) {
 	defer sub.detach()
 	changed, stop := sub.gateway.WatchOffers()
 	defer stop()
-	for {
+	for failures := 0; ; {
+		var retry <-chan time.Time
+		if _, o := sub.permitted(); o != nil && sub.stop == nil {
+			retry = time.After(upstream.Backoff(failures))
+		} else {
+			failures = 0
+		}
 		select {
 		case <-life.Done():
 			return
 		case <-sub.session.Done():
 			return
 		case <-changed:
+		case <-retry:
+			failures++
 		}
 		if v, o := sub.permitted(); o == nil {
 			sub.detach()
 		} else if sub.stop == nil || o.live != sub.live || sub.session.party(v) != sub.party {
 			sub.detach()
-			_, _ = sub.attach(life, v, o) // if this fails, the next change tries again
+			_, _ = sub.attach(life, v, o) // a failure leaves it detached
 		}
 	}
 }

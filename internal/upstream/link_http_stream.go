@@ -117,7 +117,7 @@ func (l *httpLink) listen(tried func()) {
 		if time.Since(opened) > stableAfter {
 			failures = 0
 		}
-		if !sleep(l.conn.ctx, max(at.retry, backoff(failures))) {
+		if !sleep(l.conn.ctx, max(at.retry, Backoff(failures))) {
 			return
 		}
 	}

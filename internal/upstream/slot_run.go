@@ -47,7 +47,7 @@ func (sl *slot) run(ctx context.Context) {
 			if connected {
 				failures = quickRestarts - maxQuickRestarts - 1
 			}
-			if !sl.backOff(ctx, asFailure(err), backoff(failures)) {
+			if !sl.backOff(ctx, asFailure(err), Backoff(failures)) {
 				return
 			}
 			failures++

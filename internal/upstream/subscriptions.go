@@ -2,6 +2,8 @@ package upstream
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +40,7 @@ func (c *conn) listen(ctx context.Context, wanted mcp.NotificationSubscriptions)
 		if time.Since(opened) > stableAfter {
 			failures = 0
 		}
-		if !sleep(ctx, backoff(failures)/4) {
+		if !sleep(ctx, Backoff(failures)/4) {
 			return
 		}
 	}
@@ -52,20 +54,26 @@ func (c *conn) subscribe(ctx context.Context, uri string) (stop func(), refusal 
 		return stop, wire.Reply{}, nil
 	}
 	params := wire.Object{{Name: "uri", Value: wire.Quote(uri)}}
+	stop = func() {
+		// If this fails, updates keep coming and find nobody to go to.
+		_, _ = c.call(c.ctx, Request{Method: wire.Unsubscribe, Params: params}, checkTimeout)
+	}
 	reply, err := c.call(ctx, Request{Method: wire.Subscribe, Params: params}, c.spec.RequestTimeout)
+	if err != nil && ctx.Err() != nil && c.alive() {
+		stop() // the server may have taken it all the same
+	}
 	if err != nil || reply.Error != nil {
 		return nil, reply, err
 	}
-	return func() {
-		// If this fails, updates keep coming and find nobody to go to.
-		_, _ = c.call(c.ctx, Request{Method: wire.Unsubscribe, Params: params}, checkTimeout)
-	}, wire.Reply{}, nil
+	return stop, wire.Reply{}, nil
 }
 
 // subscription is one resource, and everyone on a connection who follows it.
 type subscription struct {
 	followers map[*follower]struct{}
-	stop      func()
+	// on is the last connection that took it, and stop ends it there.
+	on   *conn
+	stop func()
 }
 
 type follower struct{ updated func(params wire.Object) }
@@ -107,7 +115,9 @@ func (sl *slot) follow(ctx context.Context, c *conn, uri string, f *follower) (w
 		if stop == nil {
 			return refusal, err
 		}
-		sub = &subscription{followers: map[*follower]struct{}{}, stop: stop}
+		sub = &subscription{followers: map[*follower]struct{}{}, on: c, stop: stop}
+	} else {
+		sub.renew(ctx, c, uri) // if this fails, resubscribe is still at it
 	}
 	sl.mu.Lock()
 	defer sl.mu.Unlock()
@@ -131,17 +141,39 @@ func (sl *slot) unfollow(uri string, f *follower) {
 	}
 }
 
-// resubscribe carries the subscriptions over to a new connection.
+// resubscribe carries the subscriptions over to a new connection, and keeps trying those that it does not take.
 func (sl *slot) resubscribe(c *conn) {
-	sl.subscribing.Lock()
-	defer sl.subscribing.Unlock()
-	for uri, sub := range sl.subscriptions {
-		if stop, _, _ := c.subscribe(c.ctx, uri); stop != nil {
-			sub.stop = stop
-		} else {
-			c.log.add(SourceConsole, "The subscription to "+uri+" could not be renewed.")
+	for failures := 0; ; failures++ {
+		sl.mu.Lock()
+		uris := slices.Collect(maps.Keys(sl.subscriptions))
+		sl.mu.Unlock()
+		failed := slices.DeleteFunc(uris, func(uri string) bool {
+			sl.subscribing.Lock()
+			defer sl.subscribing.Unlock()
+			sub := sl.subscriptions[uri]
+			return sub == nil || sub.renew(c.ctx, c, uri)
+		})
+		if len(failed) == 0 || !c.alive() {
+			return
+		} else if failures == 0 {
+			for _, uri := range failed {
+				c.log.add(SourceConsole, "The subscription to "+uri+" could not be renewed, and will be tried again.")
+			}
+		}
+		if !sleep(c.ctx, Backoff(failures)) {
+			return
 		}
 	}
+}
+
+// renew reports whether the connection has the subscription now. It needs slot.subscribing.
+func (sub *subscription) renew(ctx context.Context, c *conn, uri string) bool {
+	if sub.on != c && c.alive() {
+		if stop, _, _ := c.subscribe(ctx, uri); stop != nil {
+			sub.on, sub.stop = c, stop
+		}
+	}
+	return sub.on == c
 }
 
 // resourceUpdated tells the followers of a resource, or of one that contains it.

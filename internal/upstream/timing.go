@@ -31,8 +31,8 @@ const (
 	retryPatience = 2 * time.Second
 )
 
-// backoff doubles from a second to ten minutes, less up to a fifth as jitter.
-func backoff(failures int) time.Duration {
+// Backoff doubles from a second to ten minutes, less up to a fifth as jitter.
+func Backoff(failures int) time.Duration {
 	pause := min(time.Second<<min(failures, 10), 10*time.Minute)
 	return pause - rand.N(pause/5)
 }

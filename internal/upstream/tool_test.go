@@ -45,7 +45,7 @@ func TestHashIgnoresOnlySpelling(t *testing.T) {
 
 func TestBackoffGrowsFromASecondToTenMinutes(t *testing.T) {
 	for failures, most := range map[int]time.Duration{0: time.Second, 3: 8 * time.Second, 10: 10 * time.Minute, 500: 10 * time.Minute} {
-		if got := backoff(failures); got > most || got < most*4/5 {
+		if got := Backoff(failures); got > most || got < most*4/5 {
 			t.Errorf("after %d failures: %s", failures, got)
 		}
 	}
