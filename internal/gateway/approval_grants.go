@@ -2,10 +2,13 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"mcpconsole/internal/auth"
+	"mcpconsole/internal/config"
 	"mcpconsole/internal/fault"
 	"mcpconsole/internal/policy"
 	"mcpconsole/internal/upstream"
@@ -85,22 +88,21 @@ func (g *Gateway) saveGrant(ctx context.Context, actor auth.User, grant store.Gr
 	return g.loadGrants(ctx)
 }
 
-// voidGrants deletes the grants of tools that are no longer what was approved.
-func (g *Gateway) voidGrants(ctx context.Context, server string, tools []*upstream.Tool) error {
+// voidGrants deletes the grants of tools that are no longer what was approved. A list speaks
+// only for those whom it is for, as another's connection may define the same tool otherwise.
+func (g *Gateway) voidGrants(live *upstream.Server, tools []*upstream.Tool, isFor func(upstream.Party) bool) {
+	ctx, server := context.Background(), strings.ToLower(live.Name)
 	var void []string
 	for _, grant := range g.grants.Load().rows {
-		if grant.Server == server && slices.ContainsFunc(tools, func(t *upstream.Tool) bool { return t.Name == grant.Tool && t.Hash() != grant.Definition }) {
+		if grant.Server == server && isFor(upstream.Party{User: grant.UserID, Audience: config.Audience(grant.Audience), Session: grant.SessionID}) &&
+			slices.ContainsFunc(tools, func(t *upstream.Tool) bool { return t.Name == grant.Tool && t.Hash() != grant.Definition }) {
 			void = append(void, grant.ID)
 			g.audit(ctx, "console", "Voided a saved approval of "+server+"/"+grant.Tool+", as the server changed the tool")
 		}
 	}
-	if len(void) == 0 {
-		return nil
+	if len(void) > 0 {
+		g.report("void the grants of changed tools", errors.Join(g.store.DeleteGrants(ctx, void...), g.loadGrants(ctx)))
 	}
-	if err := g.store.DeleteGrants(ctx, void...); err != nil {
-		return err
-	}
-	return g.loadGrants(ctx)
 }
 
 // Grants lists the saved approvals of the actor's sessions, or for an admin everyone's.

@@ -135,6 +135,8 @@ func (c *relayed) run(ctx context.Context) wire.Reply {
 				return reply
 			}
 			continue
+		case r.offer.live != nil && r.offer.live.OpenOwnAccount(ctx, s.party(v)):
+			continue // an approval is of the tool as the caller's own account has it
 		}
 		if refusal := g.hold(ctx, s, c.req, v, r); ctx.Err() != nil {
 			return c.stop(store.Cancelled, "The call was cancelled while it waited for approval. It was not run.")

@@ -92,7 +92,8 @@ func Open(ctx context.Context, options Options) (*Gateway, error) {
 	}
 	g.manager = upstream.NewManager(upstream.Options{
 		Logger: options.Logger, Redactor: options.Redactor, Home: options.Home, Key: g.store.DeriveKey("fingerprints"),
-		Dial: options.Dial, Passive: options.Passive, CatalogChanged: g.catalogChanged, OffersChanged: g.invalidate, Logins: g.logins.Service,
+		Dial: options.Dial, Passive: options.Passive, CatalogChanged: g.catalogChanged, OffersChanged: g.invalidate, Listed: g.voidGrants,
+		Logins: g.logins.Service,
 	})
 	if err := g.join(ctx); err != nil {
 		g.cluster.Close()

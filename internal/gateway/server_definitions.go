@@ -113,7 +113,6 @@ func (g *Gateway) catalogChanged(live *upstream.Server, spec *config.Resolved, c
 	}
 	g.report("keep the accepted tools", g.accept(ctx, key, tools, func(_ *upstream.Tool, change Change) bool { return change == ToolNew && !pinned }))
 	g.invalidate()
-	g.report("void the grants of changed tools", g.voidGrants(ctx, key, tools))
 	g.report("cache the catalog", g.store.SaveCatalog(ctx, key, cache))
 }
 

@@ -21,6 +21,7 @@ func FuzzFrames(f *testing.F) {
 	manager := upstream.NewManager(upstream.Options{
 		Logger: slog.New(slog.DiscardHandler), Redactor: &redact.Set{},
 		CatalogChanged: func(*upstream.Server, *config.Resolved, string) {}, OffersChanged: func() {},
+		Listed: func(*upstream.Server, []*upstream.Tool, func(upstream.Party) bool) {},
 	})
 	manager.Apply(upstream.Settings{Limits: limits}, nil)
 	f.Fuzz(func(t *testing.T, roster, lists, report string) {

@@ -43,6 +43,7 @@ func newBench(t *testing.T) *bench {
 	manager := upstream.NewManager(upstream.Options{
 		Logger: slog.New(slog.DiscardHandler), Redactor: &redact.Set{},
 		CatalogChanged: func(*upstream.Server, *config.Resolved, string) {}, OffersChanged: func() {},
+		Listed: func(*upstream.Server, []*upstream.Tool, func(upstream.Party) bool) {},
 	})
 	manager.Apply(upstream.Settings{Limits: limits}, nil)
 	server := httptest.NewServer(Handler(func(context.Context, string) (func(context.Context, *Link), error) {

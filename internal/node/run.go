@@ -70,6 +70,7 @@ func Run(ctx context.Context, o Options) error {
 	r.manager = upstream.NewManager(upstream.Options{
 		Logger: o.Logger, Redactor: o.Redactor, Home: o.Home, Key: []byte(rand.Text()), Dial: o.Dial,
 		CatalogChanged: func(*upstream.Server, *config.Resolved, string) { changed() }, OffersChanged: changed,
+		Listed: func(*upstream.Server, []*upstream.Tool, func(upstream.Party) bool) {},
 	})
 	defer r.manager.Close()
 	defer r.workers.Wait()

@@ -13,6 +13,13 @@ import (
 // only while there is none, or the owner has no login to list with.
 func (s *Server) publish(sl *slot, catalog *Catalog) {
 	before, common := sl.catalog.Swap(catalog), s.Catalog()
+	switch { // the list is in force before its consequences are drawn
+	case catalog.equals(before) || s.ctx.Err() != nil:
+	case s.perRequester():
+		defer s.manager.options.Listed(s, catalog.Tools, func(party Party) bool { return party.User == sl.dialer.user })
+	case sl.key != "":
+		defer s.listed(sl.key, catalog)
+	}
 	if stopped := s.ctx.Err() != nil; sl.key != "" && common != nil || stopped {
 		if catalog.equals(before) {
 			return
@@ -34,6 +41,37 @@ func (s *Server) publish(sl *slot, catalog *Catalog) {
 	}
 	s.catalog.Store(catalog)
 	s.manager.options.CatalogChanged(s, s.spec(), catalog.cache(s.fingerprint))
+	if !s.perRequester() {
+		s.listed("", catalog)
+	}
+}
+
+// listed tells of a new list: the server's if the slot key is empty, which also counts for
+// a party with no connection open, or else that of one connection.
+func (s *Server) listed(key string, catalog *Catalog) {
+	if spec := s.spec(); spec != nil {
+		s.manager.options.Listed(s, catalog.Tools, func(party Party) bool {
+			own := s.slotKey(spec, party)
+			return own == key || key == "" && s.listedBy(own) == nil
+		})
+	}
+}
+
+// listedBy returns what the connection with a slot key lists, if it is open.
+func (s *Server) listedBy(key string) *Catalog {
+	if s.hosted != nil {
+		return (*s.hosted.own.Load())[key]
+	} else if sl := s.slot(key); sl != nil {
+		return sl.catalog.Load()
+	}
+	return nil
+}
+
+// OpenOwnAccount connects a party to a per-requester server, if it is so far offered what another account
+// lists. It reports whether it did.
+func (s *Server) OpenOwnAccount(ctx context.Context, party Party) bool {
+	spec := s.spec()
+	return s.hosted == nil && perRequester(spec) && s.listedBy(s.slotKey(spec, party)) == nil && s.Await(ctx, party) == nil
 }
 
 // Remember takes the catalog that another console has cached, unless the server is connected here.
@@ -78,12 +116,7 @@ func (s *Server) OwnCatalog(party Party) *Catalog {
 	if spec == nil || common == nil || s.slotKey(spec, party) == "" {
 		return nil
 	}
-	var own *Catalog
-	if s.hosted != nil {
-		own = (*s.hosted.own.Load())[s.slotKey(spec, party)]
-	} else if sl := s.slot(s.slotKey(spec, party)); sl != nil {
-		own = sl.catalog.Load()
-	}
+	own := s.listedBy(s.slotKey(spec, party))
 	if own == nil && s.perRequester() {
 		own = common.impersonal()
 	}

@@ -116,12 +116,18 @@ func (s *Server) ReadOffers(listings map[string]wire.Raw) (Offers, error) {
 func (s *Server) Offer(offers Offers) {
 	own := maps.Clone(map[string]*Catalog(offers))
 	delete(own, "")
-	s.hosted.own.Store(&own)
+	before := *s.hosted.own.Swap(&own)
 	if common := offers[""]; common != nil && !common.equals(s.Catalog()) {
 		s.catalog.Store(common)
 		s.manager.options.CatalogChanged(s, s.spec(), s.Memo())
+		s.listed("", common)
 	} else {
 		s.manager.options.OffersChanged()
+	}
+	for key, catalog := range own {
+		if !catalog.equals(before[key]) {
+			s.listed(key, catalog)
+		}
 	}
 }
 

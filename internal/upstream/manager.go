@@ -43,6 +43,8 @@ type Options struct {
 	CatalogChanged func(server *Server, spec *config.Resolved, cache string)
 	// OffersChanged is called when some party's OwnCatalog may have changed.
 	OffersChanged func()
+	// Listed is told of each new list once it is in force, and whose list that is.
+	Listed func(server *Server, tools []*Tool, isFor func(Party) bool)
 }
 
 // Settings are the parts of the document that apply to every server.

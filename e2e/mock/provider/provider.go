@@ -48,6 +48,8 @@ type Quirks struct {
 	Refusal string
 	// RejectTokens has the MCP server refuse every token.
 	RejectTokens bool
+	// Personal has the MCP servers of the users who get one of their own, by name.
+	Personal map[string]*mock.HTTP
 	// Hold, if set, is received from before a refresh is answered.
 	Hold chan struct{}
 }
@@ -185,7 +187,10 @@ func (p *Provider) serveMCP(w http.ResponseWriter, r *http.Request) {
 	case m.Method == "tools/call" && bytes.Contains(m.Params, []byte(`"whoami"`)):
 		answer(w, http.StatusOK, object{"jsonrpc": "2.0", "id": m.ID, "result": object{"content": []object{{"type": "text", "text": "I am " + user}}}})
 	default:
-		p.mcp.ServeHTTP(w, r)
+		p.mu.Lock()
+		server := cmp.Or(p.quirks.Personal[user], p.mcp)
+		p.mu.Unlock()
+		server.ServeHTTP(w, r)
 	}
 }
 
