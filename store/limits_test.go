@@ -28,8 +28,8 @@ func TestLimitOfConnections(t *testing.T) {
 	channel, err := s.OpenChannel(t.Context())
 	check(t, err)
 	defer channel.Close()
-	// One more listens.
-	if most := s.db.Stats().MaxOpenConnections + s.logDB.Stats().MaxOpenConnections + channel.db.Stats().MaxOpenConnections + 1; most != 14 {
+	// One more listens, and one sees whether the server answers.
+	if most := s.db.Stats().MaxOpenConnections + s.logDB.Stats().MaxOpenConnections + channel.db.Stats().MaxOpenConnections + 2; most != 14 {
 		t.Errorf("a replica may open %d connections", most)
 	}
 }

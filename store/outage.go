@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"modernc.org/sqlite"
 	sqlitecode "modernc.org/sqlite/lib"
 
@@ -29,6 +30,9 @@ const (
 
 // tooLarge is PostgreSQL's code for a key that does not fit in an index.
 const tooLarge = "54000"
+
+// tooManyConnections is its code for a full server, and for a role's or a database's CONNECTION LIMIT.
+const tooManyConnections = "53300"
 
 // otherSession has its codes for a prepared statement that is there twice or not at all.
 var otherSession = []string{"42P05", "26000"}
@@ -88,6 +92,10 @@ func (s *Store) answers() bool {
 		defer cancel()
 		conn, err := pgconn.ConnectConfig(ctx, s.postgres.Config.Copy())
 		if err == nil {
+			// The server hangs up once it has stopped counting the connection, which the next must not overlap.
+			if conn.Frontend().Send(&pgproto3.Terminate{}); conn.Frontend().Flush() == nil {
+				_, _ = conn.ReceiveMessage(ctx)
+			}
 			_ = conn.Close(ctx)
 		}
 		return nil, err
@@ -123,6 +131,9 @@ func explain(ctx context.Context, err error) error {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if refusal.Code == tooLarge {
 			return fault.New(fault.Limit, "A name is too long for the database, which takes about 2,500 bytes.")
+		}
+		if refusal.Code == tooManyConnections {
+			return fault.New(fault.Unavailable, "The database refuses another connection (%w). Each replica needs up to %d: raise max_connections, or the CONNECTION LIMIT that is named.", refusal, maxConnections)
 		}
 		if slices.Contains(otherSession, refusal.Code) {
 			return fault.New(fault.Unavailable, "The database has mixed up the console's connections (%w). %s", refusal, PoolerAdvice)

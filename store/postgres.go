@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -30,6 +31,14 @@ const (
 	useLock   = `1835233002, hashtext(current_schema())`
 )
 
+// A replica opens up to maxConnections: those of the pools for queries, for the Channel
+// and for the call log, which has one, and one each to listen and to see whether the server answers.
+const (
+	maxConnections     = 14
+	channelConnections = 4
+	queryConnections   = maxConnections - channelConnections - 3
+)
+
 func (s *Store) connectPostgres(ctx context.Context, o Options) error {
 	if o.Key == "" {
 		return errors.New("CONSOLE_DATABASE_URL needs CONSOLE_SECRET_KEY, the same on every replica; `openssl rand -hex 32` makes one")
@@ -39,7 +48,8 @@ func (s *Store) connectPostgres(ctx context.Context, o Options) error {
 		return err
 	}
 	s.postgres = config
-	s.db = openPostgres(config, sessionSettings, 8)
+	s.db = openPostgres(config, sessionSettings, queryConnections)
+	s.db.SetConnMaxIdleTime(time.Minute) // where connections are scarce, a burst of queries must not keep them from the rest
 	s.logDB = openPostgres(config, sessionSettings+`SET synchronous_commit = off`, 1)
 	encoding, err := readOne(ctx, s, scalar[string], `SHOW server_encoding`)
 	if err == nil && encoding != "UTF8" {

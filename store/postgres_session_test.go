@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"context"
 	"database/sql"
 	"strings"
@@ -56,7 +57,7 @@ func TestSlowWorkKeepsTheLock(t *testing.T) {
 	s, ctx := openForTest(t, postgresOptions(t)), t.Context()
 	channel := openChannel(t, s)
 	channel.abandoned = 2 * time.Second
-	unlock, err := channel.Lock(ctx, true)
+	_, unlock, err := channel.Lock(ctx, true)
 	check(t, err)
 	defer unlock()
 	// The holder's row is there for as long as the lock is.
@@ -65,6 +66,21 @@ func TestSlowWorkKeepsTheLock(t *testing.T) {
 			SELECT now() - xact_start > '2.5 s' FROM pg_stat_activity JOIN pg_locks USING (pid)
 			WHERE datname = current_database() AND locktype = 'advisory' AND mode = 'ExclusiveLock'`)
 		check(t, err)
+	}
+}
+
+func TestAWriteIsRefusedOnceItsLockIsLost(t *testing.T) {
+	s, ctx := openForTest(t, postgresOptions(t)), t.Context()
+	fence, unlock, err := openChannel(t, s).Lock(ctx, true)
+	check(t, err)
+	defer unlock()
+	check(t, s.AddNode(fence(ctx), "held", "1"))
+	_, err = readOne(ctx, s, scalar[bool], `SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity JOIN pg_locks USING (pid)
+		WHERE datname = current_database() AND locktype = 'advisory' AND mode = 'ExclusiveLock'`)
+	check(t, err, s.AddNode(ctx, "unrelated", "2"))
+	refusal := s.AddNode(fence(ctx), "lost", "3")
+	if nodes, err := s.Nodes(ctx); !errors.Is(refusal, errLockLost) || len(nodes) != 2 {
+		t.Fatal(refusal, nodes, err)
 	}
 }
 

@@ -70,6 +70,9 @@ func (s *Store) transact(ctx context.Context, work func(context.Context, *sql.Tx
 		if err := work(ctx, tx); err != nil {
 			return err
 		}
+		if err := checkFence(ctx); err != nil {
+			return err
+		}
 		return tx.Commit()
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -51,8 +50,8 @@ func (s *Store) OpenChannel(ctx context.Context) (_ *Channel, err error) {
 		return nil, fmt.Errorf("prepare the database for replicas: %w", err)
 	}
 	c.lock, c.db = int32(crc32.ChecksumIEEE([]byte(c.scope))>>1), stdlib.OpenDB(*c.config, stdlib.OptionAfterConnect(learnProcess))
-	c.db.SetMaxOpenConns(4)
-	c.db.SetMaxIdleConns(4)
+	c.db.SetMaxOpenConns(channelConnections)
+	c.db.SetMaxIdleConns(channelConnections)
 	return c, nil
 }
 
@@ -85,7 +84,7 @@ func (c *Channel) topic(address string) string { return c.scope + "_" + address 
 func (c *Channel) Send(ctx context.Context, to string, message []byte) error {
 	pooled, err := c.db.Conn(ctx)
 	if err != nil {
-		return err
+		return explain(ctx, err)
 	}
 	defer pooled.Close()
 	return pooled.Raw(func(driverConn any) error {
@@ -107,45 +106,6 @@ func piecesOf(sealed []byte) []string {
 	return pieces
 }
 
-// Lock waits until no other replica is changing anything and, if exclusive,
-// until none is reading the changes either. The lock ends with its process.
-func (c *Channel) Lock(ctx context.Context, exclusive bool) (unlock func(), err error) {
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, end)()
-	tx, err := c.db.BeginTx(life, nil)
-	if err != nil {
-		end()
-		return nil, err
-	}
-	var showing sync.WaitGroup
-	held, release := context.WithCancel(life)
-	unlock = func() {
-		defer end()
-		defer time.AfterFunc(time.Second, end).Stop()
-		release()
-		showing.Wait()
-		_ = tx.Rollback() // a lost connection has let go already
-	}
-	take := map[bool]string{true: "pg_advisory_xact_lock", false: "pg_advisory_xact_lock_shared"}[exclusive]
-	if _, err := tx.ExecContext(life, `SELECT set_config('idle_in_transaction_session_timeout', $1, true), `+take+`($2, 0)`,
-		fmt.Sprint(c.abandoned.Milliseconds()), c.lock); err != nil {
-		unlock()
-		return nil, err
-	}
-	showing.Go(func() {
-		// The server ends a transaction that stands idle, and cannot tell slow work from a replica that has stopped.
-		for ticks := time.Tick(c.abandoned / 5); ; {
-			select {
-			case <-ticks:
-				_, _ = tx.ExecContext(life, `SELECT 1`) // a lost connection has let go already
-			case <-held.Done():
-				return
-			}
-		}
-	})
-	return unlock, nil
-}
-
 // Listeners returns, by id, the highest number that each connected replica is listed with.
 func (c *Channel) Listeners(ctx context.Context) (map[string]int, error) {
 	names, err := scanAll(ctx, c.db, scalar[string], `
@@ -158,5 +118,5 @@ func (c *Channel) Listeners(ctx context.Context) (map[string]int, error) {
 			numbers[id] = number
 		}
 	}
-	return numbers, err
+	return numbers, explain(ctx, err)
 }

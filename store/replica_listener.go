@@ -34,7 +34,7 @@ const stayConnected = inUse + `SELECT set_config(name, '0', false) FROM pg_setti
 func (c *Channel) Listen(ctx context.Context, id string, number int) (*Listener, error) {
 	conn, err := pgx.ConnectConfig(ctx, c.config)
 	if err != nil {
-		return nil, err
+		return nil, explain(ctx, err)
 	}
 	l, setUp := &Listener{channel: c, conn: conn}, stayConnected
 	for _, address := range []string{id, Everyone, changesAddress} {

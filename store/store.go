@@ -65,6 +65,9 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err == nil {
 		err = s.startCallWriter(ctx)
 	}
+	if err == nil && s.Shared() {
+		err = s.attempt(ctx, s.logDB.PingContext) // a call must not run and then find no connection left for its row
+	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -51,6 +51,8 @@ type Cluster struct {
 	changing sync.Mutex
 	// current is the time up to which every change is in memory.
 	current atomic.Int64
+	// unsent is why the last beat could not be sent, if so.
+	unsent atomic.Pointer[error]
 	// progress fires when heard or current moves.
 	progress          notify.Signal
 	beatNow, catchNow chan struct{}
@@ -103,7 +105,10 @@ func (c *Cluster) Start(ctx context.Context) (err error) {
 	c.workers.Go(func() { c.listen(listener) })
 	c.workers.Go(c.keepBeating)
 	c.workers.Go(c.keepTelling)
-	if err := c.exclusively(ctx, func() error { return nil }); errors.Is(err, ErrStale) {
+	if err := c.exclusively(ctx, func(context.Context) error { return nil }); errors.Is(err, ErrStale) {
+		if err := c.unsent.Load(); err != nil {
+			return *err
+		}
 		return fault.New(fault.Unavailable, "The database does not deliver the console's notifications. %s", store.PoolerAdvice)
 	} else if err != nil {
 		return err

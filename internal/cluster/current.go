@@ -81,9 +81,10 @@ func (c *Cluster) hearAll(ctx context.Context) error {
 
 // Change runs work on current memory while no other replica changes anything.
 // Once it has returned nil, no replica decides without what work has stored.
-func (c *Cluster) Change(ctx context.Context, work func() error) error {
+// If this replica hangs and loses its turn, writes under work's context fail.
+func (c *Cluster) Change(ctx context.Context, work func(context.Context) error) error {
 	if c.channel == nil {
-		return work()
+		return work(ctx)
 	}
 	if err := c.Current(ctx); err != nil {
 		return err
@@ -109,10 +110,10 @@ func (c *Cluster) Change(ctx context.Context, work func() error) error {
 	return nil
 }
 
-func (c *Cluster) exclusively(ctx context.Context, work func() error) error {
+func (c *Cluster) exclusively(ctx context.Context, work func(context.Context) error) error {
 	c.changing.Lock()
 	defer c.changing.Unlock()
-	unlock, err := c.lock(ctx, true)
+	fence, unlock, err := c.lock(ctx, true)
 	if err != nil {
 		return err
 	}
@@ -120,21 +121,21 @@ func (c *Cluster) exclusively(ctx context.Context, work func() error) error {
 	if err := c.refresh(ctx); err != nil {
 		return err
 	}
-	return work()
+	return work(fence(ctx))
 }
 
 // lock also hears all that the lock's last holder did, so that no change is read by halves.
-func (c *Cluster) lock(ctx context.Context, exclusive bool) (unlock func(), err error) {
+func (c *Cluster) lock(ctx context.Context, exclusive bool) (fence func(context.Context) context.Context, unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	if unlock, err = c.channel.Lock(ctx, exclusive); err != nil {
-		return nil, fault.New(fault.Unavailable, "The database did not give its lock, so nothing was done: %w", err)
+	if fence, unlock, err = c.channel.Lock(ctx, exclusive); err != nil {
+		return nil, nil, fault.New(fault.Unavailable, "The database did not give its lock, so nothing was done: %w", err)
 	}
 	if err := c.hearAll(ctx); err != nil {
 		unlock()
-		return nil, err
+		return nil, nil, err
 	}
-	return unlock, nil
+	return fence, unlock, nil
 }
 
 // catchUp returns once every change that has been heard of is in memory.
@@ -147,7 +148,7 @@ func (c *Cluster) catchUp(ctx context.Context) error {
 	if !behind {
 		return nil
 	}
-	unlock, err := c.lock(ctx, false)
+	_, unlock, err := c.lock(ctx, false)
 	if err != nil {
 		return err
 	}

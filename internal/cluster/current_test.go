@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -21,7 +22,7 @@ func TestChangesTakeTurnsAndBindEveryReplica(t *testing.T) {
 		changing.Go(func() {
 			// The name comes from memory, so a change that began on an old count would repeat one.
 			var count int64
-			if err := here.Change(t.Context(), func() error {
+			if err := here.Change(t.Context(), func(context.Context) error {
 				count = here.nodes.Add(1)
 				return here.options.Store.AddNode(t.Context(), fmt.Sprint("node-", count), fmt.Sprint("hash-", count))
 			}); err != nil {
@@ -61,7 +62,7 @@ func TestAChangeOutwaitsAReplicaThatWasCutOffUnawares(t *testing.T) {
 	eventually(t, "the database has let it go", func() bool { return len(must(cutOff.channel.Listeners(t.Context()))) == 0 })
 	cutOff.current.Store(int64(cutOff.now()))
 	must(0, r.Start(t.Context()))
-	must(0, r.Change(t.Context(), func() error { return r.options.Store.AddNode(t.Context(), "unheard", "hash") }))
+	must(0, r.Change(t.Context(), func(ctx context.Context) error { return r.options.Store.AddNode(ctx, "unheard", "hash") }))
 	if cutOff.IsCurrent() {
 		t.Fatal("the change was acknowledged, and the other replica decides without it")
 	}

@@ -76,8 +76,16 @@ func (c *Cluster) keepBeating() {
 		if c.options.Guest {
 			to = c.id
 		}
+		if !listening {
+			continue
+		}
 		// A beat that fails is not heard, and the lease runs out.
-		if listening && c.send(c.life, to, f) != nil {
+		if err := c.send(c.life, to, f); err == nil {
+			c.unsent.Store(nil)
+		} else {
+			if c.unsent.Swap(&err) == nil && c.life.Err() == nil {
+				c.options.Logger.Error("cannot send to the database; calls are refused while that lasts", "error", err)
+			}
 			c.pause()
 		}
 	}

@@ -25,27 +25,27 @@ func (g *Gateway) change(ctx context.Context, actor auth.User, work func(ctx con
 		return fault.New(fault.Unauthorized, "Sign in first.")
 	}
 	ctx = context.WithoutCancel(ctx)
-	return g.alone(ctx, func() error {
+	return g.alone(ctx, func(turn context.Context) error {
 		// A request can outlast the role that it began with.
 		if now, err := g.options.Auth.User(ctx, actor.ID); err != nil {
 			return err
 		} else if now.Disabled || now.Role != actor.Role {
 			return fault.New(fault.Forbidden, "Your account changed while this request was on its way. Nothing was done.")
 		}
-		action, err := work(ctx)
+		action, err := work(turn)
 		if err == nil && action != "" {
-			g.audit(ctx, actor.Name, action)
+			g.audit(ctx, actor.Name, action) // what was done is logged, even if the turn has been lost since
 		}
 		return err
 	})
 }
 
 // alone runs work with g.writing held, while no other replica changes anything.
-func (g *Gateway) alone(ctx context.Context, work func() error) error {
-	return g.cluster.Change(ctx, func() error {
+func (g *Gateway) alone(ctx context.Context, work func(context.Context) error) error {
+	return g.cluster.Change(ctx, func(ctx context.Context) error {
 		g.writing.Lock()
 		defer g.writing.Unlock()
-		return work()
+		return work(ctx)
 	})
 }
 

@@ -82,7 +82,7 @@ func (g *Gateway) forget(ctx context.Context, key string) error {
 
 // forgetMissing forgets the servers that left the document before a time.
 func (g *Gateway) forgetMissing(ctx context.Context, before time.Time) error {
-	return g.alone(ctx, func() error {
+	return g.alone(ctx, func(ctx context.Context) error {
 		known, err := g.store.Servers(ctx)
 		for _, row := range known {
 			if !row.Missing.IsZero() && row.Missing.Before(before) {
