@@ -64,5 +64,7 @@ func TestAServerOfANodeAtAnotherReplicaIsExplained(t *testing.T) {
 	t.Parallel()
 	r := startReplicas(t, nil)
 	runMachine(t, r.a.url, r.a.nodeToken("laptop"), withServers(object{"m": stdioMock(t, mock.Options{})}))
-	eventually(t, func() error { return lacks(r.b.refused("mcp", "show", onLaptop), "connected to another replica", "load balancer") })
+	eventually(t, func() error {
+		return lacks(r.b.refused("mcp", "show", onLaptop), "connected to another replica", "load balancer")
+	})
 }

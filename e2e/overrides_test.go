@@ -16,7 +16,7 @@ func TestRemovingAServerKeepsASecretThatOnlyAnOverrideReads(t *testing.T) {
 	c.restart()
 	c.run("mcp", "remove", "first")
 	mustNotHold(t, c.run("secrets", "list"), "first.OTHER_TOKEN")
-	mustHold(t, c.run("secrets", "list"), "first.TOKEN")
+	c.restart() // a process that runs has the value already
 	mustHold(t, c.run("mcp", "call", "heir", "process"), "TOKEN=the-shared-token")
 }
 

@@ -2,9 +2,9 @@ package store
 
 import (
 	"bytes"
-	"errors"
 	"context"
 	"database/sql"
+	"errors"
 	"strings"
 	"testing"
 	"time"

@@ -121,7 +121,8 @@ func (g *Gateway) whyNotOnNode(server string) error {
 	if at < 0 {
 		return fault.New(fault.NotFound, "There is no node named %q. `console node list` shows the nodes, and `console node create` adds one.", name)
 	}
-	n, why := nodes[at], ""
+	n := nodes[at]
+	var why string
 	switch link, _ := g.nodes.of(n.Node); {
 	case !n.Connected && n.Seen.IsZero():
 		why = "The node " + name + " has never connected. Start `console node run` on that machine, with the node's token."
