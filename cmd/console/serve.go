@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/pkg/browser"
 	"golang.org/x/term"
 
@@ -77,6 +78,9 @@ func (c *console) run(ctx context.Context, h home.Home, ports listeners, options
 	}
 	err := errors.Join(h.Announce(ports.announced()), c.welcome(ctx, h, options))
 	if err == nil {
+		if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
+			c.logger.Warn("could not tell systemd that the console is ready", "error", err)
+		}
 		select {
 		case err = <-failed:
 		case <-ctx.Done():
