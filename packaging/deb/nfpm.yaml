@@ -9,6 +9,7 @@ description: |
   Keeps MCP servers connected, shows their state, and lends their tools to
   any MCP client through one URL and under one policy.
 depends: [ca-certificates, passwd]
+suggests: [npm]
 umask: 0o022
 contents:
   # The name console belongs to conserver-client in /usr/bin.
