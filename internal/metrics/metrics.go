@@ -5,7 +5,6 @@ package metrics
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -111,19 +110,6 @@ type Server struct {
 	Tools, Connections int
 }
 
-var help = map[string]string{
-	"build_info":            "The console's version.",
-	"calls_total":           "Calls through the gate, by server and outcome.",
-	"call_duration_seconds": "Time from a call's arrival to its answer, with any wait for approval.",
-	"calls_in_flight":       "Calls that have not been answered.",
-	"approvals_pending":     "Calls that wait for approval.",
-	"child_processes":       "Running stdio servers.",
-	"document_broken":       "1 while the document does not parse, and its last good revision is in force.",
-	"server_state":          "1 for the state that a server is in.",
-	"server_tools":          "Tools that a server's filter exposes.",
-	"server_connections":    "Connections to a server.",
-}
-
 // Write writes the calls, the state, and the figures of the process and the Go runtime.
 func (c *Calls[Outcome]) Write(w io.Writer, state State) error {
 	gauges := vm.NewSet()
@@ -147,11 +133,6 @@ func (c *Calls[Outcome]) Write(w io.Writer, state State) error {
 	vm.WriteGoMetrics(&text)
 	vm.WriteProcMetrics(&text)
 	vm.WriteFDMetrics(&text)
-	// The library writes each HELP line without a text.
-	var lines []string
-	for family, sentence := range help {
-		lines = append(lines, fmt.Sprintf("# HELP %s\n", name(family)), fmt.Sprintf("# HELP %s %s\n", name(family), sentence))
-	}
-	_, err := strings.NewReplacer(lines...).WriteString(w, text.String())
+	_, err := io.WriteString(w, described(text.String()))
 	return err
 }
