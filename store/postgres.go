@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
@@ -71,7 +72,9 @@ func parseDatabaseURL(url string) (*pgx.ConnConfig, error) {
 		return nil, errors.New("CONSOLE_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any @ / ? # or % in a value percent-encoded")
 	}
 	config, err := pgx.ParseConfig(url)
-	if err != nil {
+	if unread, is := errors.AsType[*fs.PathError](err); is {
+		return nil, fmt.Errorf("CONSOLE_DATABASE_URL names a file that cannot be read: %w", unread)
+	} else if err != nil {
 		return nil, errors.New("CONSOLE_DATABASE_URL cannot be read: check its port, its options and the files that they name, and percent-encode its password")
 	}
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "mcp-console")

@@ -80,6 +80,13 @@ func TestErrorsDoNotShowTheDatabasePassword(t *testing.T) {
 	}
 }
 
+func TestAMissingCAFileIsNamed(t *testing.T) {
+	_, err := parseDatabaseURL("postgres://console:hunter2@127.0.0.1/console?sslmode=verify-full&sslrootcert=no-such-ca.pem")
+	if err == nil || !strings.Contains(err.Error(), "no-such-ca.pem") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAServersDefaultsDoNotUndoWhatIsPromised(t *testing.T) {
 	o, ctx := postgresOptions(t), t.Context()
 	o.DatabaseURL += "&synchronous_commit=off&idle_session_timeout=1h"
