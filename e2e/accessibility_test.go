@@ -108,6 +108,8 @@ func (r *tour) chat(model *scriptedModel) {
 func (r *tour) ownPages() {
 	r.visit(http.StatusOK, "/approvals", "/account", "/approvals/saved", "/activity", "/server-logins", views.LoginURL("", "tracker"), "/connect", "/sessions")
 	session := r.href("#sessions a", "Laptop")
+	r.open(session)
+	r.waitText(".tool-panel", "An admin has to sign in to it.")
 	r.visit(http.StatusOK, session, session+"?q=echo", session+"/disclosure", session+"/explain?q=everything__get-env", session+"/settings")
 }
 
