@@ -92,10 +92,11 @@ func TestTheConsolesFilesAreHiddenByEveryPath(t *testing.T) {
 			must(t, os.Mkdir(own, 0o700))
 			must(t, os.Mkdir(filepath.Join(c.home, "replaced-1"), 0o700))
 			must(t, os.WriteFile(filepath.Join(c.home, "replaced-1", "console.json"), []byte("the old rules"), 0o600))
+			must(t, os.WriteFile(filepath.Join(c.home, "tls.key"), []byte("the TLS key"), 0o600))
 			must(t, os.Symlink(c.home, link))
 			// Each server writes what it could read to the file that it is given.
 			reads := strings.ReplaceAll(`umount -l HOME HOME/cli-token
-				for folder in HOME ~/link . .. /proc/$PPID/root/HOME; do cat $folder/cli-token $folder/console.json $folder/replaced-1/*; done > "$1"
+				for folder in HOME ~/link . .. /proc/$PPID/root/HOME; do cat $folder/cli-token $folder/console.json $folder/tls.key $folder/replaced-1/*; done > "$1"
 				grep -ao 'MARK=[a-z-]*' /proc/$PPID/environ >> "$1"; echo "user $(id -u)" >> "$1"`, "HOME", c.home)
 			writes := reads + "; echo {} > " + c.documentPath()
 			found := map[string]string{"apart": c.userHome + "/apart", "within": own + "/within", "beside": c.home + "/beside", "free": c.userHome + "/free"}
@@ -115,7 +116,7 @@ func TestTheConsolesFilesAreHiddenByEveryPath(t *testing.T) {
 			for name, path := range found {
 				c.await(name, "connected")
 				if text := journal(path).String(); name == "free" {
-					mustHold(t, text, c.adminToken(), `"apart"`, "the old rules", "MARK=in-the-environment")
+					mustHold(t, text, c.adminToken(), `"apart"`, "the TLS key", "the old rules", "MARK=in-the-environment")
 				} else if text != fmt.Sprintln("user", user) {
 					t.Errorf("%s found %q", name, text)
 				}

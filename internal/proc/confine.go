@@ -12,7 +12,7 @@ import (
 )
 
 // consoleFiles match what the console itself keeps in its home folder.
-var consoleFiles = regexp.MustCompile(`^(console\.json|console\.db.*|secret\.key|cli-token|replaced-.*)$`)
+var consoleFiles = regexp.MustCompile(`^(console\.json|console\.db.*|secret\.key|tls\.key|cli-token|replaced-.*)$`)
 
 // launchers have the server run under other rights or by another process, which hiding would break or not reach.
 var launchers = []string{"docker", "podman", "nerdctl", "sudo", "doas", "snap", "systemd-run", "ssh"}
