@@ -68,9 +68,9 @@ func (h *Handlers) SignInCallback(x *Exchange) error {
 	case fault.Is(err, fault.Internal):
 		return err
 	case fault.Is(err, fault.Forbidden):
-		return x.render(http.StatusForbidden, views.Entrance(views.SignInRefused(err.Error())))
+		return x.render(http.StatusForbidden, views.Entrance(views.SignInRefused(fault.From(err).Message)))
 	case err != nil:
-		return x.render(http.StatusBadRequest, views.Entrance(views.SignInRefused(err.Error())))
+		return x.render(http.StatusBadRequest, views.Entrance(views.SignInRefused(fault.From(err).Message)))
 	case in.By == user.ID:
 		return x.redirect(afterSignIn(in), "")
 	case in.Outcome.SignedIn:

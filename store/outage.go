@@ -4,10 +4,10 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -40,9 +40,11 @@ var otherSession = []string{"42P05", "26000"}
 // PoolerAdvice is for the failures that a pooler in another mode causes.
 const PoolerAdvice = "If CONSOLE_DATABASE_URL leads to a pooler such as PgBouncer, put that in session mode."
 
-// outageClasses begin its codes for a lost connection, a read-only server, a refused sign-in,
-// a missing database, a full disk, a lock, a shutdown and a failing system.
-var outageClasses = []string{"08", "25", "28", "3D", "53", "55", "57", "58"}
+// outageClasses begin its codes for a lost connection, a read-only server, a full disk, a lock, a shutdown
+// and a failing system; signInClasses those for a refused sign-in and a missing database.
+var outageClasses, signInClasses = []string{"08", "25", "53", "55", "57", "58"}, []string{"28", "3D"}
+
+const unreachable = "The database cannot be reached."
 
 var errSilent = fault.New(fault.Unavailable, "The database does not answer. The console carries on by itself once it does.")
 
@@ -129,25 +131,29 @@ func explain(ctx context.Context, err error) error {
 		}
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		class := refusal.Code[:min(2, len(refusal.Code))]
 		if refusal.Code == tooLarge {
 			return fault.New(fault.Limit, "A name is too long for the database, which takes about 2,500 bytes.")
 		}
 		if refusal.Code == tooManyConnections {
-			return fault.New(fault.Unavailable, "The database refuses another connection (%w). Each replica needs up to %d: raise max_connections, or the CONNECTION LIMIT that is named.", refusal, maxConnections)
+			return fault.Outage(refusal, fmt.Sprintf("The database has too many connections. Each replica needs up to %d: raise max_connections, or the CONNECTION LIMIT of its role or database.", maxConnections))
+		}
+		if slices.Contains(signInClasses, class) {
+			return fault.Outage(refusal, "The database refuses the console's user, password or database name.")
 		}
 		if slices.Contains(otherSession, refusal.Code) {
 			return fault.New(fault.Unavailable, "The database has mixed up the console's connections (%w). %s", refusal, PoolerAdvice)
 		}
-		if slices.ContainsFunc(outageClasses, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
+		if slices.Contains(outageClasses, class) {
 			return fault.New(fault.Unavailable, "The database is not available: %w", refusal)
 		}
 		return err
 	}
 	if cause, ok := errors.AsType[*net.OpError](err); ok {
-		return fault.New(fault.Unavailable, "The database cannot be reached: %w", cause)
+		return fault.Outage(cause, unreachable)
 	}
 	if is[*pgconn.ConnectError](err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) {
-		return fault.New(fault.Unavailable, "The database cannot be reached: %w", err)
+		return fault.Outage(err, unreachable)
 	}
 	return err
 }

@@ -84,9 +84,9 @@ func Run(ctx context.Context, program Program, args []string) int {
 		_ = a.printJSON(api.Failure{Error: known})
 	}
 	if a.serving.LogsJSON() {
-		slog.New(slog.NewJSONHandler(a.Stderr, nil)).Error("cannot serve", "error", known.Message)
+		slog.New(slog.NewJSONHandler(a.Stderr, nil)).Error("cannot serve", "error", known.Error())
 	} else {
-		fmt.Fprintln(a.Stderr, "console:", plain.Text(known.Message))
+		fmt.Fprintln(a.Stderr, "console:", plain.Text(known.Error()))
 	}
 	if !ran {
 		return 2

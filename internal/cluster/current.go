@@ -129,7 +129,7 @@ func (c *Cluster) lock(ctx context.Context, exclusive bool) (fence func(context.
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	if fence, unlock, err = c.channel.Lock(ctx, exclusive); err != nil {
-		return nil, nil, fault.New(fault.Unavailable, "The database did not give its lock, so nothing was done: %w", err)
+		return nil, nil, fault.Outage(err, "The database did not give its lock, so nothing was done.")
 	}
 	if err := c.hearAll(ctx); err != nil {
 		unlock()

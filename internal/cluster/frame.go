@@ -61,7 +61,7 @@ func (c *Cluster) send(ctx context.Context, to string, f frame) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience+time.Duration(len(data))*time.Microsecond)
 	defer cancel()
 	if err := c.channel.Send(ctx, to, data); err != nil {
-		return fault.New(fault.Unavailable, "The other replicas cannot be reached through the database: %w", err)
+		return fault.Outage(err, "The other replicas cannot be reached through the database.")
 	}
 	return nil
 }

@@ -30,15 +30,27 @@ type Error struct {
 	// Field names the input at fault, such as "url" or "env.TOKEN".
 	Field string `json:"field,omitempty"`
 	cause error
+	// unsaid is what Message leaves to logs and the terminal.
+	unsaid string
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Message + e.unsaid }
 func (e *Error) Unwrap() error { return e.cause }
 
 // New formats an error as fmt.Errorf does, %w included.
 func New(code Code, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
 	return &Error{Code: code, Message: err.Error(), cause: errors.Unwrap(err)}
+}
+
+// Outage is an Unavailable error whose cause may name a host or an account. Its Message, which
+// even a stranger may get, leaves that out, and takes in only the Message of an Error among the causes.
+func Outage(cause error, message string) *Error {
+	err := &Error{Code: Unavailable, Message: message, cause: cause, unsaid: " (" + cause.Error() + ")"}
+	if known, ok := errors.AsType[*Error](cause); ok {
+		err.Message, err.unsaid = message+" "+known.Message, known.unsaid
+	}
+	return err
 }
 
 // Field reports bad input in one named field.
