@@ -1,10 +1,8 @@
 package proc
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -12,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"mcpconsole/internal/proc/entrance"
 )
 
 // refusals are how a kernel, a container or a security module forbids namespaces and mounts.
@@ -60,7 +60,7 @@ func (c Confinement) start(cmd *exec.Cmd, begin func() error) error {
 	}
 	defer closeAll(report)
 	cmd.Path, cmd.ExtraFiles = "/proc/self/exe", []*os.File{toReport}
-	cmd.Args = slices.Concat([]string{entrance}, c.hidden, []string{""}, c.kept, []string{""}, cmd.Args)
+	cmd.Args = entrance.Args(c.hidden, c.kept, cmd.Args)
 	attr := cmd.SysProcAttr
 	attr.Cloneflags = unix.CLONE_NEWNS
 	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
@@ -68,15 +68,11 @@ func (c Confinement) start(cmd *exec.Cmd, begin func() error) error {
 		attr.Cloneflags |= unix.CLONE_NEWUSER
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP}
+		attr.AmbientCaps = entrance.Rights
 	}
 	err = begin()
 	if closeAll(toReport); err != nil {
 		return err
 	}
-	var failed entranceError
-	if err := json.NewDecoder(report).Decode(&failed); errors.Is(err, io.EOF) {
-		return nil // exec closed the pipe
-	}
-	return &failed
+	return entrance.Outcome(report)
 }
