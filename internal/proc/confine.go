@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,24 +10,21 @@ import (
 	"mcpconsole/internal/config"
 )
 
-// consoleFiles match what the console itself keeps in its home folder.
-var consoleFiles = regexp.MustCompile(`^(console\.json|console\.db.*|secret\.key|tls\.key|cli-token|replaced-.*)$`)
-
 // launchers have the server run under other rights or by another process, which hiding would break or not reach.
 var launchers = []string{"docker", "podman", "nerdctl", "sudo", "doas", "snap", "systemd-run", "ssh"}
 
+// runsContainer matches the arguments of a shell or another wrapper that starts a container.
+var runsContainer = regexp.MustCompile(`\b(docker|podman|nerdctl) run\b`)
+
 // errCannotHide is in the chain of an error that says that this system does not allow hiding.
 var errCannotHide = errors.New("this system does not let the console hide them")
-
-// nameGoesOn matches text that makes a longer name of the one before it.
-var nameGoesOn = regexp.MustCompile(`^[\w.-]`)
 
 // Confinement says what a child does not see. The zero value hides nothing.
 type Confinement struct {
 	// hidden folders look empty, but for those kept, and hidden files cannot be opened.
 	hidden, kept []string
-	// gap is why the home folder is not hidden as a whole, if it is not.
-	gap string
+	// gap is why the console's files are not all hidden for good, if so. Its detail has paths, and is for admins.
+	gap, detail string
 }
 
 // Hides reports whether anything is hidden. The child then cannot gain rights, as by sudo.
@@ -43,59 +39,78 @@ func (c Confinement) String() string {
 
 // Confine plans how the console's home folder is kept from the server whose executable is at path.
 func Confine(home, path string, e *config.Entry) (Confinement, error) {
-	realHome, homeErr := filepath.EvalSymlinks(home)
-	realPath, pathErr := filepath.EvalSymlinks(path)
-	if err := errors.Join(homeErr, pathErr); err != nil {
+	folder, err := readHome(home)
+	if err != nil {
 		return Confinement{}, err
 	}
-	program := strings.TrimSuffix(filepath.Base(realPath), ".exe")
 	var c Confinement
+	launcher := launcherAt(path)
 	if e.Unconfined {
-		c.gap = "it is set to run unconfined"
-	} else if slices.Contains(launchers, program) {
-		c.gap = "they cannot be hidden from what " + program + " starts"
+		return Confinement{gap: "it is set to run unconfined"}, nil
+	} else if launcher != "" {
+		c.gap = unreached(launcher)
 	} else if err := canHide(); errors.Is(err, errCannotHide) {
 		c.gap = err.Error()
 	} else if err != nil {
 		return c, err
-	} else if c, err = hide(realHome, strings.ReplaceAll(pathsOf(path, realPath, e), home, realHome)); err != nil {
-		return c, err
+	} else {
+		c = folder.hideFrom(path, e)
 	}
-	if c.gap != "" && !e.Unconfined && program != "ssh" { // whose paths are another machine's
+	if found := runsContainer.FindStringSubmatch(strings.Join(e.Args, " ")); found != nil {
+		c.gap = unreached(found[1])
+	}
+	if c.gap != "" && launcher != "ssh" { // whose paths are another machine's
 		if given := Holder(home, e); given != "" {
-			return c, &ExposedError{gap: c.gap, Detail: "It is given: " + given + "\nThe console's files: " + home}
+			return c, &ExposedError{gap: c.gap, Detail: "It is given: " + given + "\nThe console's files: " + home + c.detail}
 		}
 	}
 	return c, nil
 }
 
-// pathsOf is all the text that may name a file that the server needs.
-func pathsOf(path, realPath string, e *config.Entry) string {
-	cwd, _ := filepath.Abs(e.Cwd)
-	realCwd, _ := filepath.EvalSymlinks(cwd)
-	return strings.Join(slices.Concat([]string{path, realPath, realCwd}, e.Args, Environment(e.Env)), "\n")
+func unreached(launcher string) string {
+	return "they cannot be hidden from what " + launcher + " starts"
 }
 
-// hide covers the home folder, and keeps its subfolders. A cover takes no new files, so where
+// launcherAt goes by the program's name and by that of its link's target: Docker's is a link, and a snap's leads to snap.
+func launcherAt(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	for _, path := range []string{path, target} {
+		if name := strings.TrimSuffix(filepath.Base(path), ".exe"); slices.Contains(launchers, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// hideFrom covers the home folder, and keeps its subfolders. A cover takes no new files, so where
 // the server's paths lead into the folder itself, each of the console's files is covered instead.
-func hide(home, paths string) (Confinement, error) {
-	entries, err := os.ReadDir(home)
-	var files, folders []string
-	for _, entry := range entries {
-		if path := filepath.Join(home, entry.Name()); consoleFiles.MatchString(entry.Name()) {
-			files = append(files, path)
-		} else if entry.IsDir() {
-			folders = append(folders, path)
+func (h homeFolder) hideFrom(path string, e *config.Entry) Confinement {
+	outside := map[string]bool{}
+	for _, text := range slices.Concat([]string{".", path}, e.Args, Environment(e.Env)) {
+		for _, word := range words(text) {
+			if path := absolute(word, e.Cwd); h.isEntered(path, outside) {
+				return Confinement{
+					hidden: h.files, gap: "it works beside them, where they cannot all be hidden",
+					detail: "\nIt works in: " + path + "\nWith its cwd and its own files elsewhere, they would be hidden.",
+				}
+			}
 		}
 	}
-	for _, after := range strings.Split(paths, home)[1:] {
-		leadsInto := func(folder string) bool {
-			rest, found := strings.CutPrefix(home+after, folder)
-			return found && !nameGoesOn.MatchString(rest)
-		}
-		if leadsInto(home) && !slices.ContainsFunc(folders, leadsInto) {
-			return Confinement{hidden: files, gap: "it works beside them, where they cannot all be hidden"}, err
+	c := Confinement{hidden: []string{h.path}, kept: h.subfolders}
+	if linked := h.linked(); len(linked) > 0 {
+		c.hidden = append(c.hidden, linked...)
+		c.gap, c.detail = "one of them is a link to another folder, where it cannot be kept hidden", "\nThe link leads to: "+linked[0]
+	}
+	return c
+}
+
+// words are the parts of an argument or a variable that may be paths, also in JSON or in a line of shell.
+func words(text string) []string {
+	all := []string{text}
+	for _, part := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`=,:;"'`, r) }) {
+		if all = append(all, part); !exists(part) {
+			all = append(all, strings.FieldsFunc(part, func(r rune) bool { return strings.ContainsRune(" \t\n<>", r) })...)
 		}
 	}
-	return Confinement{hidden: []string{home}, kept: folders}, err
+	return all
 }

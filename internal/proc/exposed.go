@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpconsole/internal/config"
@@ -21,13 +23,20 @@ func (e *ExposedError) Error() string {
 // RemedyExposed is the next step after an ExposedError.
 const RemedyExposed = "Give it a narrower folder, or move the console's files with CONSOLE_HOME. If all who use it may act as admins, set unconfined: true."
 
-// Holder returns the home folder, or one above it, if an argument names it: as DIR, --root=DIR, DIR:/data or src=DIR,dst=/data.
+// Holder returns a folder that holds the console's files, if an argument names
+// it: as DIR, --root=DIR, DIR:/data or src=DIR,dst=/data, also within a line of shell.
 func Holder(home string, e *config.Entry) string {
 	for _, argument := range e.Args {
-		for _, part := range append(strings.FieldsFunc(argument, func(r rune) bool { return r == '=' || r == ',' }), argument) {
+		parts := strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune(`=,"'`, r) })
+		for _, part := range parts {
+			if !exists(part) {
+				parts = append(parts, strings.Fields(part)...)
+			}
+		}
+		for _, part := range append(parts, argument) {
 			volume := filepath.VolumeName(part)
 			rest, _, _ := strings.Cut(part[len(volume):], ":")
-			if given := volume + rest; holds(given, e.Cwd, home) {
+			if given := volume + rest; (filepath.IsAbs(given) || strings.HasPrefix(given, ".")) && holds(absolute(given, e.Cwd), home) {
 				return given
 			}
 		}
@@ -35,12 +44,10 @@ func Holder(home string, e *config.Entry) string {
 	return ""
 }
 
-func holds(folder, cwd, home string) bool {
-	if strings.HasPrefix(folder, ".") {
-		folder, _ = filepath.Abs(filepath.Join(cwd, folder))
-	} else if !filepath.IsAbs(folder) {
+func holds(folder, home string) bool {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return false
 	}
-	home, _ = filepath.EvalSymlinks(home)
-	return config.Within(filepath.Join(home, "console.json"), folder)
+	h, _ := readHome(home)
+	return slices.ContainsFunc(append(h.linked(), filepath.Join(h.path, "console.json")), func(file string) bool { return config.Within(file, folder) })
 }

@@ -20,7 +20,7 @@ const (
 	reportFD = 3
 )
 
-// Args starts it. Hidden folders will look empty but for those kept, and hidden files cannot be opened.
+// Args starts it. Hidden folders will look empty, but for those kept in the first, and hidden files cannot be opened.
 // With no command it only tries that out. Its first extra file must be a pipe to Outcome.
 func Args(hidden, kept, command []string) []string {
 	return slices.Concat([]string{name}, hidden, []string{""}, kept, []string{""}, command)
@@ -63,6 +63,7 @@ func enter(command []string) (step string, err error) {
 		if err := cover(path, kept); err != nil {
 			return "hide " + path, err
 		}
+		kept = nil
 	}
 	// A working folder that is under a cover would still lead, by "..", to what is covered.
 	if cwd, err := syscall.Getwd(); err == nil {
@@ -77,7 +78,9 @@ func enter(command []string) (step string, err error) {
 // cover puts an empty folder, but for those kept, on a folder, and a device that cannot be opened on a file.
 func cover(path string, kept []string) error {
 	under, err := syscall.Open(path, syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
-	if errors.Is(err, syscall.ENOTDIR) {
+	if errors.Is(err, syscall.ENOENT) {
+		return nil // such as a journal of the database that has gone meanwhile
+	} else if errors.Is(err, syscall.ENOTDIR) {
 		err = syscall.Mount("/dev/null", path, "", syscall.MS_BIND, "")
 	} else if err == nil {
 		err = syscall.Mount("hidden", path, "tmpfs", 0, "mode=0700")
