@@ -65,8 +65,8 @@ type Service struct {
 	replaced map[string][]string
 	// challenges holds the last challenge of each entry.
 	challenges sync.Map
-	// refused holds a refusal by account name.
-	refused sync.Map
+	// verdicts holds a verdict by account name.
+	verdicts sync.Map
 	// tracked holds the *config.Resolved of each entry whose logins are kept fresh.
 	tracked sync.Map
 	active  atomic.Pointer[func(user string) bool]

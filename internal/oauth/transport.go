@@ -14,11 +14,12 @@ import (
 	"mcpconsole/store"
 )
 
-// refusal notes a token that the server refused though it was new. Refreshing
-// that one at every call would only wear out the provider.
-type refusal struct {
+// verdict is how the server took a token, on any connection. One that it refused though it was
+// new is not refreshed until some time, as doing so at every call would only wear out the provider.
+type verdict struct {
 	version string
-	until   time.Time
+	// until is zero for a token that has worked.
+	until time.Time
 }
 
 // Transport gives an account's requests their token, and turns the want of one
@@ -63,7 +64,7 @@ type bearer struct {
 	*Service
 	account Account
 	next    http.RoundTripper
-	// accepted is the last login that the server did not refuse.
+	// accepted is the last login that the server took here, which spares noting a verdict at each request.
 	accepted atomic.Pointer[login]
 }
 
@@ -78,7 +79,9 @@ func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 		if failure != nil {
 			return nil, failure
 		} else if response.StatusCode != http.StatusUnauthorized && response.StatusCode != http.StatusForbidden {
-			b.accepted.Store(l)
+			if b.accepted.Swap(l) != l {
+				b.note(l, time.Time{})
+			}
 			return response, nil
 		}
 		c := challengeOf(response)
@@ -92,13 +95,20 @@ func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 		b.challenges.Store(b.account.entry(), c)
 		if again {
 			// A token that has worked for a quicker request has only ended, and the next one may.
-			if last := b.accepted.Load(); last == nil || last.Version != l.Version {
-				b.refused.Store(l.Account, refusal{l.Version, time.Now().Add(time.Minute)})
+			if last, _ := b.verdicts.Load(l.Account); last != (verdict{version: l.Version}) {
+				b.note(l, time.Now().Add(time.Minute))
 			}
 			return nil, errRefused
 		}
 		// A 401 says that the request did not run, so it may be sent once more.
 		l, err = b.replace(ctx, l)
+	}
+}
+
+// note keeps a verdict, unless its token has been replaced meanwhile.
+func (b *bearer) note(l *login, until time.Time) {
+	if now := b.cached(b.account); now != nil && now.Version == l.Version {
+		b.verdicts.Store(l.Account, verdict{l.Version, until})
 	}
 }
 
@@ -143,8 +153,8 @@ func (b *bearer) replace(ctx context.Context, stale *login) (*login, error) {
 	} else if l.Refresh == "" {
 		return nil, problem(NeedsSignIn, remedyAgain, reasonExpired)
 	}
-	last, _ := b.refused.Load(l.Account)
-	if r, _ := last.(refusal); r.version == l.Version && time.Now().Before(r.until) {
+	last, _ := b.verdicts.Load(l.Account)
+	if r, _ := last.(verdict); r.version == l.Version && time.Now().Before(r.until) {
 		return nil, errRefused
 	}
 	return b.renew(ctx, b.account, l)

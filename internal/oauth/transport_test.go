@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -36,5 +37,25 @@ func TestATokenThatHasWorkedIsRefreshedThoughASlowRequestSawItRefused(t *testing
 	}
 	if err := use("quick"); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestATokenThatWorkedOnAnotherConnectionIsRefreshedWhenItEnds(t *testing.T) {
+	f := newFixture(t)
+	f.signIn(t.Context())
+	f.provider.Expire()
+	sent := 0
+	slow := f.Transport(f.account, transportFunc(func(r *http.Request) (*http.Response, error) {
+		if sent++; sent == 2 { // while the new token is on its way here, it works elsewhere and ends
+			check(f.use(t.Context(), f.Service))
+			f.provider.Expire()
+		}
+		return http.DefaultTransport.RoundTrip(r)
+	}))
+	if _, err := slow.RoundTrip(must(http.NewRequest(http.MethodDelete, f.account.Spec.URL, nil))); !errors.Is(err, errRefused) {
+		t.Fatalf("the slow request got %v", err)
+	}
+	if err := f.use(t.Context(), f.Service); err != nil {
+		t.Errorf("the next request got %v", err)
 	}
 }
