@@ -70,3 +70,27 @@ func TestWhatAChildSeesInEachLayout(t *testing.T) {
 		})
 	}
 }
+
+func BenchmarkStart(b *testing.B) {
+	home := b.TempDir()
+	for name, e := range map[string]*config.Entry{"hidden": {}, "unconfined": {Unconfined: true}} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				confinement, err := Confine(home, "/bin/sh", e)
+				if err != nil {
+					b.Fatal(err)
+				}
+				child, err := Start("/bin/sh", []string{"-c", "echo; read _"}, nil, "", confinement)
+				if err != nil {
+					b.Fatal(err)
+				} else if _, err := child.Stdout.Read(make([]byte, 1)); err != nil {
+					b.Fatal(err)
+				}
+				b.StopTimer()
+				child.Stop(child.Exited())
+				_, _ = child.Stdout.Close(), child.Stderr.Close()
+				b.StartTimer()
+			}
+		})
+	}
+}
