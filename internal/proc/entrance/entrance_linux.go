@@ -78,11 +78,12 @@ func enter(command []string) (step string, err error) {
 // cover puts an empty folder, but for those kept, on a folder, and a device that cannot be opened on a file.
 func cover(path string, kept []string) error {
 	under, err := syscall.Open(path, syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
-	if errors.Is(err, syscall.ENOENT) {
+	switch {
+	case errors.Is(err, syscall.ENOENT):
 		return nil // such as a journal of the database that has gone meanwhile
-	} else if errors.Is(err, syscall.ENOTDIR) {
+	case errors.Is(err, syscall.ENOTDIR):
 		err = syscall.Mount("/dev/null", path, "", syscall.MS_BIND, "")
-	} else if err == nil {
+	case err == nil:
 		err = syscall.Mount("hidden", path, "tmpfs", 0, "mode=0700")
 	}
 	for _, folder := range kept {
