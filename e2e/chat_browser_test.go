@@ -200,7 +200,7 @@ func TestChatWithoutAModelAndThenWithOne(t *testing.T) {
 	b.say("/mcp status")
 	b.waitText(".chat-note", "unreachable")
 	b.until(`() => !document.querySelector('#prompt').value`)
-	b.fill("#prompt", "/tool ad")
+	b.draft("/tool ad")
 	b.waitText("#suggestions", "Adds two numbers.")
 	b.do(chromedp.KeyEvent("\t"), chromedp.KeyEvent("\r"))
 	b.waitFocus("#command input")

@@ -177,12 +177,18 @@ func (c *console) openChat(link string) *browser {
 // say types a message and presses Enter, once no reply is on its way.
 func (b *browser) say(text string) {
 	b.t.Helper()
-	b.waitFor("#send:not([aria-busy])")
-	b.waitGone("#stop")
-	b.fill("#prompt", text)
+	b.draft(text)
 	if strings.HasPrefix(text, "/") {
 		b.click("#send") // Enter would pick a suggestion, if they had arrived by then
 		return
 	}
 	b.do(chromedp.KeyEvent("\r"))
+}
+
+// draft types a message once the last one is over, before which Enter sends nothing.
+func (b *browser) draft(text string) {
+	b.t.Helper()
+	b.waitFor("#send:not([aria-busy])")
+	b.waitGone("#stop")
+	b.fill("#prompt", text)
 }
